@@ -23,6 +23,8 @@ add_compile_options(
   # g++ 12 reports an impossible overlap inside std::string (GCC bug 105329).
   $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 include_directories(${PROJECT_SOURCE_DIR})
+# The second keeps cpprestsdk from defining a macro named U.
+add_compile_definitions(BALLAST_VERSION="${PROJECT_VERSION}" _TURN_OFF_PLATFORM_STRING)
 
 find_package(Boost REQUIRED)
 find_package(cpprestsdk REQUIRED)
@@ -37,19 +39,49 @@ find_package(Threads REQUIRED)
 find_package(yaml-cpp REQUIRED)
 find_package(ZLIB REQUIRED)
 
-# Makes the library ballast_<folder> from every source in the calling folder.
-function(ballast_library)
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
-  file(GLOB sources CONFIGURE_DEPENDS *.cc)
+include(cmake/precompiled_headers.cmake)
+
+# Makes the library ballast_<folder> from every source under that folder, so a new file or subfolder
+# needs no entry here. The other arguments are its dependencies.
+function(ballast_library folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(ballast_${folder} STATIC ${sources})
   target_link_libraries(ballast_${folder} ${ARGN})
+  ballast_precompile(ballast_${folder} product)
 endfunction()
 
-foreach(folder api recommender rebalancer kube metrics controller server replay cmd)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+ballast_library(api PUBLIC fmt::fmt)
+ballast_library(recommender PUBLIC ballast_api)
+ballast_library(scheduling PUBLIC ballast_api)
+ballast_library(rebalancer PUBLIC ballast_scheduling)
+ballast_library(spread PUBLIC ballast_scheduling)
+ballast_library(encoding PUBLIC ballast_api nlohmann_json::nlohmann_json
+  PRIVATE simdjson::simdjson yaml-cpp)
+ballast_library(runtime PUBLIC ballast_api glog::glog
+  PRIVATE cctz cpprestsdk::cpprest Threads::Threads)
+ballast_library(http PUBLIC ballast_runtime
+  PRIVATE Boost::headers cpprestsdk::cpprest OpenSSL::SSL Threads::Threads ZLIB::ZLIB)
+ballast_library(kube PUBLIC ballast_encoding ballast_http)
+ballast_library(metrics PUBLIC ballast_kube ballast_recommender)
+ballast_library(cluster PUBLIC ballast_metrics ballast_scheduling)
+ballast_library(controller
+  PUBLIC ballast_cluster ballast_rebalancer ballast_spread prometheus-cpp::core)
+ballast_library(server PUBLIC ballast_controller)
+ballast_library(replay PUBLIC ballast_recommender ballast_encoding PRIVATE cctz Threads::Threads)
+ballast_library(cmd PUBLIC ballast_replay ballast_server gflags)
+
+target_link_libraries(ballast_cluster PUBLIC ballast_controller)
+
+add_executable(ballast cmd/main.cc)
+target_link_libraries(ballast PRIVATE ballast_cmd)
+
+# `ballast replay` checks a manifest against the schema that an API server would use.
+set(crd ${PROJECT_SOURCE_DIR}/manifests/crds/autoscalers.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${crd})
+file(READ ${crd} autoscaler_crd)
+configure_file(cmd/autoscaler_crd.h.in generated/cmd/autoscaler_crd.h @ONLY)
+target_include_directories(ballast_cmd PRIVATE ${PROJECT_BINARY_DIR}/generated)
 
 include(cmake/package.cmake)
 

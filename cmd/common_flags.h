@@ -2,7 +2,7 @@
 
 #include "cmd/flag_checks.h"
 #include "kube/client.h"
-#include "metrics/prometheus.h"
+#include "metrics/prometheus/prometheus_source.h"
 #include "recommender/inputs.h"
 
 // The flags that several commands share.

@@ -5,7 +5,7 @@
 #include <csignal>
 
 #include "cmd/commands.h"
-#include "kube/tls.h"
+#include "http/tls.h"
 
 namespace ballast::cmd {
 namespace {

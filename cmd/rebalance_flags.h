@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cmd/flag_checks.h"
-#include "controller/rebalancing.h"
+#include "controller/rebalancer/rebalance_controller.h"
 
 // The flags that decide a plan, for the controller and for `ballast plan`.
 namespace ballast::cmd {

@@ -6,8 +6,8 @@
 #include "cmd/commands.h"
 #include "cmd/common_flags.h"
 #include "cmd/rebalance_flags.h"
-#include "kube/file.h"
-#include "kube/limits.h"
+#include "encoding/limits.h"
+#include "runtime/file.h"
 #include "server/endpoints.h"
 #include "server/extender.h"
 

@@ -3,7 +3,7 @@
 #include <list>
 
 #include "api/status.h"
-#include "controller/autoscaler_objects.h"
+#include "cluster/owner_index.h"
 
 namespace ballast::controller {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "kube/limits.h"
+#include "encoding/limits.h"
 
 namespace ballast::kube {
 namespace {

@@ -5,10 +5,10 @@
 #include <list>
 #include <memory>
 
+#include "encoding/json_view.h"
+#include "http/transport.h"
 #include "kube/cluster_clock.h"
 #include "kube/credentials.h"
-#include "kube/json_view.h"
-#include "kube/transport.h"
 
 namespace ballast::kube {
 

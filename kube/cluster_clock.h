@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/loop.h"
+#include "runtime/event_loop.h"
 
 namespace ballast::kube {
 

@@ -6,10 +6,10 @@
 #include <boost/algorithm/string.hpp>
 #include <nlohmann/json.hpp>
 
-#include "kube/base64.h"
-#include "kube/file.h"
-#include "kube/limits.h"
-#include "kube/yaml.h"
+#include "encoding/base64.h"
+#include "encoding/limits.h"
+#include "encoding/yaml.h"
+#include "runtime/file.h"
 
 namespace ballast::kube {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kube/url.h"
+#include "http/url.h"
 
 namespace ballast::kube {
 

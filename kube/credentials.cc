@@ -4,9 +4,9 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
-#include "kube/file.h"
-#include "kube/limits.h"
-#include "kube/loop.h"
+#include "encoding/limits.h"
+#include "runtime/event_loop.h"
+#include "runtime/file.h"
 
 namespace ballast::kube {
 namespace {

@@ -3,9 +3,9 @@
 #include <functional>
 #include <thread>
 
+#include "http/tls.h"
 #include "kube/exec_plugin.h"
-#include "kube/pacing.h"
-#include "kube/tls.h"
+#include "runtime/backoff.h"
 
 namespace ballast::kube {
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "http/url.h"
+#include "kube/cache/store.h"
 #include "kube/client.h"
-#include "kube/store.h"
-#include "kube/url.h"
 
 namespace ballast::kube {
 

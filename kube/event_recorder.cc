@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kube/yaml.h"
+#include "encoding/yaml.h"
 
 namespace ballast::kube {
 namespace {

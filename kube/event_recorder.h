@@ -3,8 +3,8 @@
 #include <list>
 
 #include "api/autoscaler.h"
+#include "kube/cache/store.h"
 #include "kube/client.h"
-#include "kube/store.h"
 
 namespace ballast::kube {
 

@@ -11,9 +11,9 @@
 #include <cstring>
 #include <thread>
 
-#include "kube/json_view.h"
-#include "kube/limits.h"
-#include "kube/loop.h"
+#include "encoding/json_view.h"
+#include "encoding/limits.h"
+#include "runtime/event_loop.h"
 
 namespace ballast::kube {
 namespace {

@@ -7,7 +7,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/arithmetic.h"
-#include "kube/yaml.h"
+#include "encoding/yaml.h"
 
 namespace ballast::kube {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "http/url.h"
 #include "kube/client.h"
-#include "kube/url.h"
 
 namespace ballast::kube {
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kube/object_codec.h"
-#include "kube/yaml.h"
+#include "encoding/yaml.h"
+#include "kube/codec/object.h"
 
 namespace ballast::kube {
 

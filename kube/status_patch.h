@@ -3,8 +3,8 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "api/status.h"
+#include "encoding/json_view.h"
 #include "kube/client.h"
-#include "kube/json_view.h"
 
 namespace ballast::kube {
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "metrics/usage_table.h"
+#include "metrics/resource/usage_table.h"
 
 namespace ballast::metrics {
 namespace {

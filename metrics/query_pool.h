@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "metrics/query.h"
+#include "metrics/adapter/adapter_source.h"
 
 namespace ballast::metrics {
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "rebalancer/load_board.h"
+#include "rebalancer/node_load_snapshot.h"
 
 namespace ballast::rebalancer {
 

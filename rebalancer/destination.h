@@ -3,9 +3,9 @@
 #include <span>
 
 #include "api/result.h"
-#include "rebalancer/fit.h"
 #include "rebalancer/node_load.h"
-#include "rebalancer/obstacle.h"
+#include "rebalancer/skip_reason.h"
+#include "scheduling/fit.h"
 
 namespace ballast::rebalancer {
 

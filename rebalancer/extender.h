@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "rebalancer/load_board.h"
+#include "rebalancer/node_load_snapshot.h"
 
 namespace ballast::rebalancer {
 

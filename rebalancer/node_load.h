@@ -3,11 +3,11 @@
 #include <optional>
 #include <vector>
 
-#include "rebalancer/cluster.h"
-#include "rebalancer/ledger.h"
+#include "rebalancer/move_log.h"
 #include "rebalancer/options.h"
 #include "rebalancer/policy.h"
-#include "rebalancer/usage_history.h"
+#include "scheduling/node_index.h"
+#include "scheduling/usage_history.h"
 
 namespace ballast::rebalancer {
 

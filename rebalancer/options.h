@@ -6,7 +6,7 @@
 
 #include "api/selector.h"
 #include "api/time.h"
-#include "rebalancer/score.h"
+#include "scheduling/score.h"
 
 namespace ballast::rebalancer {
 

@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "rebalancer/convoy.h"
 #include "rebalancer/destination.h"
 #include "rebalancer/protection.h"
+#include "rebalancer/taint_planner.h"
 #include "rebalancer/victims.h"
 
 namespace ballast::rebalancer {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "rebalancer/node_load.h"
-#include "rebalancer/obstacle.h"
+#include "rebalancer/skip_reason.h"
 
 namespace ballast::rebalancer {
 

@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "rebalancer/cluster.h"
-#include "rebalancer/obstacle.h"
 #include "rebalancer/options.h"
+#include "rebalancer/skip_reason.h"
+#include "scheduling/node_index.h"
 
 namespace ballast::rebalancer {
 

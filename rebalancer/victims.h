@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "rebalancer/cluster.h"
-#include "rebalancer/ledger.h"
-#include "rebalancer/usage_history.h"
+#include "rebalancer/move_log.h"
+#include "scheduling/node_index.h"
+#include "scheduling/usage_history.h"
 
 namespace ballast::rebalancer {
 

@@ -1,6 +1,6 @@
 #include "recommender/metric_proposal.h"
 
-#include "recommender/pod_standing.h"
+#include "recommender/pod_class.h"
 
 namespace ballast::recommender {
 namespace {

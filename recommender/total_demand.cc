@@ -1,6 +1,6 @@
 #include "recommender/total_demand.h"
 
-#include "recommender/pod_standing.h"
+#include "recommender/pod_class.h"
 #include "recommender/stable_hash.h"
 
 namespace ballast::recommender {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "controller/controller.h"
-#include "server/http_server.h"
+#include "controller/manager.h"
+#include "http/listener.h"
 
 namespace ballast::server {
 

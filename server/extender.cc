@@ -2,8 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "kube/pod_codec.h"
-#include "kube/yaml.h"
+#include "encoding/yaml.h"
+#include "kube/codec/pod.h"
 #include "rebalancer/extender.h"
 
 namespace ballast::server {

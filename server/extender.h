@@ -1,7 +1,7 @@
 #pragma once
 
-#include "rebalancer/load_board.h"
-#include "server/http_server.h"
+#include "http/listener.h"
+#include "rebalancer/node_load_snapshot.h"
 
 namespace ballast::server {
 

@@ -1,4 +1,4 @@
-#include "controller/stored_history.h"
+#include "controller/autoscaler/stored_history.h"
 #include "test/e2e/fixture.h"
 
 namespace ballast::test {

@@ -16,8 +16,8 @@ endforeach()
 
 # One file each, in place of the whole client.
 if(BALLAST_FUZZ)
-  target_sources(splitter_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/kube/splitter.cc)
-  target_sources(cron_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/kube/time_zone.cc)
+  target_sources(splitter_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/kube/cache/splitter.cc)
+  target_sources(cron_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/runtime/time_zone.cc)
   target_link_libraries(splitter_fuzz PRIVATE fmt::fmt)
   target_link_libraries(cron_fuzz PRIVATE cctz fmt::fmt)
 endif()

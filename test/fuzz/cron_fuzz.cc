@@ -1,4 +1,4 @@
-#include "kube/time_zone.h"
+#include "runtime/time_zone.h"
 #include "test/fuzz/fuzz.h"
 
 void ballast::test::CheckInput(std::string_view input) {

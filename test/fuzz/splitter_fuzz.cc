@@ -1,6 +1,6 @@
 #include <vector>
 
-#include "kube/splitter.h"
+#include "kube/cache/splitter.h"
 #include "test/fuzz/fuzz.h"
 
 namespace ballast::test {

@@ -1,6 +1,6 @@
-#include "metrics/prometheus.h"
-
 #include <gmock/gmock.h>
+
+#include "metrics/prometheus/prometheus_source.h"
 
 namespace ballast::metrics {
 namespace {

@@ -1,9 +1,9 @@
-#include "metrics/usage_table.h"
+#include "metrics/resource/usage_table.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
-#include "test/kube/parsed.h"
+#include "test/support/parsed.h"
 
 namespace ballast::metrics {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "recommender/pod_standing.h"
+#include "recommender/pod_class.h"
 #include "test/recommender/scenario.h"
 
 namespace ballast::recommender {

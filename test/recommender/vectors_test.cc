@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/quantity.h"
-#include "recommender/pod_standing.h"
+#include "recommender/pod_class.h"
 #include "recommender/report.h"
 
 namespace ballast::recommender {

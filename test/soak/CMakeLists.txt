@@ -1,4 +1,4 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(ballast_soak ${sources})
 target_link_libraries(ballast_soak PRIVATE ballast_test_support)
-target_compile_options(ballast_soak PRIVATE -O0)
+ballast_test_code(ballast_soak)

@@ -6,5 +6,5 @@ target_link_libraries(ballast_test_support
 target_compile_definitions(ballast_test_support
   PUBLIC BALLAST_SOURCE_DIR="${PROJECT_SOURCE_DIR}" BALLAST_BUILD_DIR="${PROJECT_BINARY_DIR}")
 # Optimising takes longer than running, except where the benchmark serves its metrics.
-target_compile_options(ballast_test_support PRIVATE -O0)
-set_source_files_properties(scrape.cc PROPERTIES COMPILE_OPTIONS -O2)
+ballast_test_code(ballast_test_support)
+set_source_files_properties(scrape.cc PROPERTIES COMPILE_OPTIONS -O2 SKIP_PRECOMPILE_HEADERS ON)

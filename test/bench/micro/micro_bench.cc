@@ -2,10 +2,10 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
-#include "controller/pod_index.h"
-#include "kube/list_reader.h"
-#include "kube/pod_codec.h"
-#include "metrics/usage_table.h"
+#include "cluster/pod_index.h"
+#include "kube/cache/list_reader.h"
+#include "kube/codec/pod.h"
+#include "metrics/resource/usage_table.h"
 #include "test/recommender/scenario.h"
 
 namespace ballast {

@@ -1,3 +1,3 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
-add_executable(rebalancer_bench ${sources} ${PROJECT_SOURCE_DIR}/test/rebalancer/world.cc)
-target_link_libraries(rebalancer_bench PRIVATE ballast_server benchmark::benchmark_main)
+add_executable(rebalancer_bench ${sources} )
+target_link_libraries(rebalancer_bench PRIVATE ballast_server ballast_test_world benchmark::benchmark_main)

@@ -1,6 +1,6 @@
 #include <benchmark/benchmark.h>
 
-#include "test/rebalancer/spread_scene.h"
+#include "test/spread/scene.h"
 
 namespace ballast::rebalancer {
 namespace {

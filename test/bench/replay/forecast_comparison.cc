@@ -5,8 +5,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "kube/file.h"
 #include "replay/trace_text.h"
+#include "runtime/file.h"
 #include "test/replay/support/comparison.h"
 #include "test/replay/support/shapes.h"
 

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "cluster/cluster_cache.h"
+#include "cluster/owner_index.h"
+
+namespace ballast::controller {
+
+// The pods that one autoscaler counts.
+struct Claim {
+  CachedAutoscaler claimant;
+  Selector selector;
+  Ownership ownership;
+};
+
+// Finds the autoscalers that count the same pods, at a cost that does not grow with their number.
+class Claims {
+ public:
+  // The claim must stay as it is, and where it is, while it is registered.
+  [[nodiscard]] Registration Register(std::string_view space, const Claim& claim);
+
+  // Another claim that covers these pods, or null.
+  [[nodiscard]] const Claim* Rival(const Cluster& cluster, std::string_view space,
+                                   const PodIdentity& pods, const Claim* own) const;
+
+ private:
+  kube::TextMap<LabelIndex<Claim>> spaces_;
+};
+
+}  // namespace ballast::controller

@@ -1,0 +1,29 @@
+# Parsing library headers takes longer than compiling most of our files, so it is done once.
+
+# A precompiled header serves only units with the same definitions, so all get those of the
+# libraries in it.
+add_compile_definitions(
+  $<TARGET_PROPERTY:fmt::fmt,INTERFACE_COMPILE_DEFINITIONS>
+  $<TARGET_PROPERTY:glog::glog,INTERFACE_COMPILE_DEFINITIONS>)
+add_compile_options(-Wno-invalid-pch)
+
+set(ballast_common_headers
+  <algorithm> <array> <bitset> <charconv> <chrono> <cmath> <deque> <filesystem> <functional>
+  <future> <list> <map> <memory> <numeric> <optional> <random> <set> <span> <string> <thread>
+  <unordered_map> <unordered_set> <variant> <vector>
+  <fmt/format.h> <glog/logging.h> <nlohmann/json.hpp>)
+
+# Precompiles the given headers under a name.
+function(ballast_add_precompiled_headers name)
+  set(empty ${PROJECT_BINARY_DIR}/generated/${name}_headers.cc)
+  file(CONFIGURE OUTPUT ${empty} CONTENT "")
+  add_library(${name}_headers OBJECT ${empty})
+  target_link_libraries(${name}_headers PRIVATE fmt::fmt glog::glog nlohmann_json::nlohmann_json)
+  target_precompile_headers(${name}_headers PRIVATE ${ARGN})
+endfunction()
+
+function(ballast_precompile target name)
+  target_precompile_headers(${target} REUSE_FROM ${name}_headers)
+endfunction()
+
+ballast_add_precompiled_headers(product ${ballast_common_headers})

@@ -1,0 +1,191 @@
+#include "cmd/explain/explanation.h"
+
+#include <fmt/core.h>
+
+#include "controller/autoscaler/stored_history.h"
+
+namespace ballast::server {
+namespace {
+
+using recommender::Decision;
+using recommender::History;
+using recommender::Situation;
+
+// The stock controller sets no observedGeneration.
+bool StatusIsOfThisSpec(const kube::AutoscalerObject& object) {
+  const std::int64_t observed = object.status.observed_generation;
+  return observed == 0 || observed == object.generation;
+}
+
+// A user may well lack the controller's right to an adapter, and its address of Prometheus. The
+// controller's own last reading, or its failure, is then the best that can be had.
+bool BorrowReading(const Evidence& evidence, std::size_t index, Reading& reading,
+                   std::vector<Remark>& unknowns) {
+  const MetricSpec& metric = evidence.object.spec.metrics[index];
+  const bool lacks_server = metric.type == MetricType::kPrometheus && !evidence.can_ask_prometheus;
+  if (metric.is_per_pod() || !(lacks_server || reading.failure.ends_with("(HTTP 403)")))
+    return false;
+  if (lacks_server) reading.failure = "explain was given no --prometheus-url";
+  const AutoscalerStatus& status = evidence.object.status;
+  if (!StatusIsOfThisSpec(evidence.object) || index >= status.metrics.size()) return false;
+  unknowns.push_back({"ReadingFromStatus", fmt::format("the reading of {} is the controller's: {}",
+                                                       TitleOf(metric), reading.failure)});
+  if (!status.metrics[index]) {
+    const Condition* active = status.conditions.Find(kScalingActive);
+    reading.failure = "the controller has no reading";
+    if (active != nullptr && !active->status) reading.failure += ": " + active->message();
+    return true;
+  }
+  const recommender::Workload& workload = evidence.situation->workload;
+  const int sharing =
+      workload.status_replicas > 0 ? workload.status_replicas : std::max(workload.spec_replicas, 1);
+  const Int128 shares = metric.target_type == TargetType::kAverageValue ? sharing : 1;
+  reading = {.series = {Sample{Saturate<Milli>(status.metrics[index]->value * shares)}}};
+  return true;
+}
+
+// The stock controller records when it last scaled, but not by how much.
+void RecallLastStep(const Situation& situation, const AutoscalerStatus& status, History& history,
+                    std::vector<Remark>& unknowns) {
+  if (!status.last_scale_time || history.events.size() == status.scale_events.size()) return;
+  recommender::ScaleEvent& step = history.events.back();
+  const auto may_bind = [&](bool rising) {
+    return situation.now.instant - step.at <
+           LongestPeriod(situation.spec.behavior, rising, situation.rules);
+  };
+  if (!may_bind(true) && !may_bind(false)) return;
+  if (status.conditions.HasReason(kScalingLimited, NameOf(recommender::Limit::kScaleUpRate)))
+    step.change = std::numeric_limits<int>::max();
+  unknowns.push_back(
+      {"StepSizeUnknown", fmt::format("the size of the step at {} is not recorded, so a policy may "
+                                      "allow more or less than is shown",
+                                      FormatTimestamp(*status.last_scale_time))});
+}
+
+void RecallFailures(const Situation& situation, const AutoscalerStatus& status, History& history) {
+  const Condition* active = status.conditions.Find(kScalingActive);
+  if (active == nullptr || active->status || !active->reason().starts_with("FailedGet")) return;
+  const Now& now = situation.now;
+  constexpr std::chrono::years kLongAgo{100};
+  history.failing_since.assign(
+      situation.spec.metrics.size(),
+      now.instant - std::clamp<Timestamp::duration>(now.wall - active->changed, {}, kLongAgo));
+}
+
+// Past proposals live in the controller's memory alone. Its condition says whether one holds the
+// count, and if that controller is ballast, until when.
+void RecallWindow(const Situation& situation, const AutoscalerStatus& status, bool rising,
+                  History& history, std::vector<Remark>& unknowns) {
+  const Now& now = situation.now;
+  const Duration window = rising ? situation.rules.up_window : situation.rules.down_window;
+  if (window == Duration::zero()) return;
+  recommender::Proposal& holding =
+      history.proposals.emplace_back(now.instant, situation.workload.spec_replicas);
+  if (!status.conditions.HasReason(kAbleToScale,
+                                   rising ? "ScaleUpStabilized" : "ScaleDownStabilized")) {
+    unknowns.push_back({"HistoryUnknown",
+                        "the status does not show earlier proposals, so the window is that of a "
+                        "controller that starts now; it may end sooner"});
+    return;
+  }
+  const std::string& message = status.conditions.Find(kAbleToScale)->message();
+  const std::optional<Timestamp> end = ParseTimestamp(message.substr(message.rfind(' ') + 1));
+  if (end > now.wall && *end - now.wall <= OnWallClock(window)) {
+    holding.at += (*end - now.wall) - window;
+    return;
+  }
+  unknowns.push_back({"HistoryUnknown",
+                      "the status says that the window holds the count, but not since when; it may "
+                      "end sooner"});
+}
+
+Decision DecideWithStoredHistory(const Situation& situation, const AutoscalerStatus& status,
+                                 std::vector<Remark>& unknowns) {
+  History history = controller::LoadHistory(situation.spec, status, situation.now);
+  history.begun = true;
+  RecallLastStep(situation, status, history, unknowns);
+  RecallFailures(situation, status, history);
+  Decision unheld = Recommend(situation, history);
+  // Where a bound or policy allows no step anyway, the window is beside the point.
+  if (unheld.verdict != Decision::Verdict::kComputed || unheld.limited.replicas == unheld.current)
+    return unheld;
+  RecallWindow(situation, status, unheld.proposal > unheld.current, history, unknowns);
+  return Recommend(situation, history);
+}
+
+void FindProblems(Explanation& explanation, const Decision& decision) {
+  std::vector<Remark>& problems = explanation.problems;
+  for (const MetricExplanation& metric : explanation.metrics) {
+    if (!metric.reading)
+      problems.push_back({metric.basis.reason, TitleOf(metric.spec) + ": " + metric.basis.message});
+  }
+  const int max = decision.scheduled.bounds.max;
+  if (decision.current == max && explanation.proposal > max) {
+    problems.push_back({"AtMaximum", fmt::format("the metrics ask for {}, but the maximum is {}",
+                                                 decision.proposal, max)});
+  }
+  if (decision.verdict == Decision::Verdict::kDisabled) {
+    problems.push_back(
+        {"ScalingDisabled", "someone else set the count to zero; set it to 1 or more to resume"});
+  }
+}
+
+void ExplainDecision(Explanation& explanation, const Evidence& evidence, Depth depth) {
+  Situation situation = *evidence.situation;
+  std::vector<Reading> readings(situation.readings.begin(), situation.readings.end());
+  std::vector<bool> borrowed(readings.size());
+  for (std::size_t i = 0; i < readings.size(); ++i)
+    borrowed[i] = BorrowReading(evidence, i, readings[i], explanation.unknowns);
+  situation.readings = readings;
+  const Decision decision =
+      DecideWithStoredHistory(situation, explanation.status, explanation.unknowns);
+
+  if (situation.workload.stale) {
+    explanation.unknowns.push_back({"PartialView",
+                                    "some of the target's pods could not be read, such as those of "
+                                    "a Spread's members in other clusters"});
+  }
+  explanation.current = decision.current;
+  explanation.desired = decision.replicas;
+  if (decision.verdict == Decision::Verdict::kComputed) explanation.proposal = decision.proposal;
+  explanation.foreign_pods = situation.workload.foreign_pods;
+  explanation.departures = decision.departures.List();
+  for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
+    explanation.metrics.push_back(ExplainMetric(situation, decision, i, depth));
+    explanation.metrics.back().from_status = borrowed[i];
+  }
+  explanation.holds = ExplainHolds(situation, decision, explanation.metrics);
+  FindProblems(explanation, decision);
+}
+
+}  // namespace
+
+Explanation Explain(const Evidence& evidence, Depth depth) {
+  const kube::AutoscalerObject& object = evidence.object;
+  Explanation explanation{.kind = evidence.kind,
+                          .space = std::string(evidence.space),
+                          .name = object.name,
+                          .spec = object.spec,
+                          .status = object.status,
+                          .at = evidence.now.wall,
+                          .scheduled = recommender::BoundsAt(object.spec, evidence.now.wall)};
+  if (evidence.obstacle) explanation.problems.push_back(*evidence.obstacle);
+  if (evidence.situation != nullptr) ExplainDecision(explanation, evidence, depth);
+  for (const Schedule& schedule : object.spec.schedules) {
+    if (schedule.problem.empty()) continue;
+    explanation.problems.push_back(
+        {"InvalidSchedule", fmt::format("{} is ignored: {}", schedule.name, schedule.problem)});
+  }
+  if (const Condition* able = object.status.conditions.Find(kAbleToScale);
+      able != nullptr && able->reason() == "FailedUpdateScale") {
+    explanation.problems.push_back({able->reason(), able->message()});
+  }
+  if (object.status.conditions.list().empty()) {
+    explanation.unknowns.push_back(
+        {"NoStatus", "no controller has written a status, so none may be acting on it"});
+  }
+  explanation.settings = ExplainSettings(explanation);
+  return explanation;
+}
+
+}  // namespace ballast::server

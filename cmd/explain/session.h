@@ -1,0 +1,75 @@
+#pragma once
+
+#include "cmd/explain/explanation.h"
+#include "controller/autoscaler/autoscaler_controller.h"
+
+namespace ballast::server {
+
+struct Question {
+  recommender::Settings settings;
+  std::string space;  // Empty for all namespaces.
+  std::string name;   // Empty for every autoscaler, each in summary.
+  std::optional<kube::AutoscalerKind> kind;
+};
+
+struct Findings {
+  std::vector<Explanation> explanations;  // By namespace, name and kind.
+  std::vector<std::string> warnings;
+};
+
+// Answers one question with a dry run of the controller itself, over lists that are read once and
+// narrowed as far as the question allows. It asks for nothing outside the namespace. Loop only.
+class Inquiry {
+ public:
+  // `on_done` is called once.
+  Inquiry(std::unique_ptr<kube::Client> client, metrics::Prometheus prometheus, Question question,
+          std::function<void(Result<Findings>)> on_done);
+
+ private:
+  enum class Stage : std::uint8_t {
+    kLookingUp,
+    kListing,
+    kRehearsing,  // Until all have had a pass, a rival for their pods may be unknown.
+    kExplaining,
+    kDone,
+  };
+
+  [[nodiscard]] bool Concerns(kube::AutoscalerKind kind) const {
+    return question_.kind.value_or(kind) == kind;
+  }
+  void LookUp(kube::AutoscalerKind kind);
+  void OnLookedUp(kube::AutoscalerKind kind, const kube::JsonReply& reply);
+  void FindSelector();
+  void List(const std::string& pod_selector);
+  void ChooseSubjects();
+  void OnPass(const controller::Reconciler& reconciler, const controller::PassReport& report);
+  void Advance();
+  void BeginRound(Stage stage);
+  void OnDeadline();
+  void Conclude();
+  void Finish(Result<Findings> findings);
+
+  std::unique_ptr<kube::Client> client_;
+  metrics::Prometheus prometheus_;
+  Question question_;
+  std::function<void(Result<Findings>)> on_done_;
+  Stage stage_ = Stage::kLookingUp;
+  Findings findings_;
+
+  std::map<kube::AutoscalerKind, kube::Call> lookups_;
+  std::vector<ObjectRef> targets_;  // Of the autoscalers that have the name.
+  std::optional<Error> lookup_failure_;
+  kube::Discovery discovery_{*client_, [this] { advance_timer_.FireBy({}); }};
+  kube::Call scale_call_;
+
+  controller::Telemetry telemetry_;
+  std::optional<controller::Cluster> cluster_;
+  std::optional<controller::Autoscaling> autoscaling_;
+  std::vector<controller::Registration> listening_;
+  std::vector<const controller::Reconciler*> subjects_;
+  std::unordered_set<const controller::Reconciler*> awaited_;  // In this round.
+  kube::Timer advance_timer_{[this] { Advance(); }};
+  kube::Timer deadline_{[this] { OnDeadline(); }};
+};
+
+}  // namespace ballast::server

@@ -1,0 +1,106 @@
+#include "cmd/plan/output.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "controller/rebalancer/rebalance_controller.h"
+#include "encoding/yaml.h"
+
+namespace ballast::server {
+namespace {
+
+using rebalancer::Load;
+using rebalancer::NodeClass;
+using rebalancer::NodeReport;
+
+constexpr int kBarWidth = 20;
+
+double PercentOf(const NodeReport& node, Load load, rebalancer::Resource resource) {
+  const double whole = node.load.allocatable[resource];
+  return whole > 0 ? 100 * load[resource] / whole : 0;
+}
+
+// `#` stays, `-` leaves and `+` arrives.
+std::string Bar(const NodeReport& node, rebalancer::Resource resource) {
+  const double before = PercentOf(node, node.load.measured, resource);
+  const double after = PercentOf(node, node.after, resource);
+  const auto cells = [](double percent) {
+    return std::lround(std::clamp(percent, 0.0, 100.0) * kBarWidth / 100);
+  };
+  std::string bar(cells(std::min(before, after)), '#');
+  bar.resize(cells(std::max(before, after)), after < before ? '-' : '+');
+  const bool changes = std::lround(before) != std::lround(after);
+  return fmt::format("[{:.<{}}] {:3.0f}%{:8}", bar, kBarWidth, before,
+                     changes ? fmt::format(" -> {:.0f}%", after) : "");
+}
+
+std::string MoveLines(const char* title, const std::vector<rebalancer::Move>& moves) {
+  if (moves.empty()) return "";
+  std::string text = fmt::format("\n{}:\n", title);
+  for (const rebalancer::Move& move : moves) {
+    text += fmt::format(
+        "  {}/{}  {} -> {}  ({:.0f}m CPU, {:.0f}Mi; {})\n", move.namespace_name, move.pod.name,
+        move.pod.placement->node_name, move.destination.empty() ? "nowhere" : move.destination,
+        move.usage.cpu, move.usage.memory / 1000 / (1 << 20),
+        move.cause == rebalancer::Cause::kHighLoad ? "high load" : "memory pressure");
+  }
+  return text;
+}
+
+nlohmann::json PercentsOf(const NodeReport& node, Load load) {
+  const auto rounded = [&](rebalancer::Resource resource) {
+    return std::round(10 * PercentOf(node, load, resource)) / 10;
+  };
+  return {{"cpuPercent", rounded(rebalancer::Resource::kCpu)},
+          {"memoryPercent", rounded(rebalancer::Resource::kMemory)}};
+}
+
+}  // namespace
+
+std::string PlanAsText(const rebalancer::Plan& plan) {
+  std::size_t width = 4;
+  for (const NodeReport& node : plan.nodes) width = std::max(width, node.name.size());
+  std::string text = fmt::format("{:{}}  {:10}  {:35}  MEMORY\n", "NODE", width, "CLASS", "CPU");
+  std::string unhelped;
+  for (const NodeReport& node : plan.nodes) {
+    text += fmt::format("{:{}}  {:10}", node.name, width, NameOf(node.load.node_class));
+    for (const rebalancer::Resource resource : rebalancer::kResources) {
+      if (node.load.node_class != NodeClass::kUnmeasured) text += "  " + Bar(node, resource);
+    }
+    text.erase(text.find_last_not_of(' ') + 1) += '\n';
+    if (node.unhelped)
+      unhelped += fmt::format("  {}  {}\n", node.name, controller::DescribeObstacles(node));
+  }
+  text += MoveLines("Moves", plan.moves) + MoveLines("Then, as those land", plan.later);
+  if (plan.moves.empty() && plan.later.empty()) text += "\nNo pod would move.\n";
+  if (!unhelped.empty()) text += "\nCannot be relieved:\n" + unhelped;
+  return text;
+}
+
+std::string PlanAsJson(const rebalancer::Plan& plan) {
+  nlohmann::json report = {{"nodes", nlohmann::json::array()}, {"moves", nlohmann::json::array()}};
+  for (const NodeReport& node : plan.nodes) {
+    nlohmann::json& entry = report["nodes"].emplace_back();
+    entry = {
+        {"name", node.name}, {"class", NameOf(node.load.node_class)}, {"unhelped", node.unhelped}};
+    if (node.load.node_class == NodeClass::kUnmeasured) continue;
+    entry["before"] = PercentsOf(node, node.load.measured);
+    entry["after"] = PercentsOf(node, node.after);
+    for (const auto& [obstacle, pods] : node.obstacles)
+      entry["obstacles"][std::string(Describe(obstacle).name)] = pods;
+  }
+  for (const auto* moves : {&plan.moves, &plan.later}) {
+    for (const rebalancer::Move& move : *moves) {
+      report["moves"].push_back({{"namespace", move.namespace_name},
+                                 {"pod", move.pod.name},
+                                 {"source", move.pod.placement->node_name},
+                                 {"destination", move.destination},
+                                 {"reason", NameOf(move.cause)},
+                                 {"immediate", moves == &plan.moves}});
+    }
+  }
+  return kube::Serialize(report) + '\n';
+}
+
+}  // namespace ballast::server

@@ -1,1 +1,0 @@
-ballast_library(PUBLIC ballast_metrics ballast_rebalancer ballast_recommender prometheus-cpp::core)

@@ -1,0 +1,271 @@
+#include "controller/autoscaler/reconciler.h"
+
+#include <glog/logging.h>
+
+#include "controller/autoscaler/stored_history.h"
+#include "recommender/forecaster.h"
+#include "recommender/report.h"
+
+namespace ballast::controller {
+
+using recommender::Decision;
+using Action = Telemetry::Action;
+using Fault = Telemetry::Fault;
+
+Reconciler::Reconciler(ReconcilerContext& context, std::string_view space,
+                       CachedAutoscaler autoscaler)
+    : context_(context),
+      space_(space),
+      autoscaler_(autoscaler),
+      status_writer_(
+          context.statuses, context.sources.cluster.client(), context.sources.objects, space_,
+          autoscaler, status_,
+          {.on_failure =
+               [this](const kube::ApiError& error) {
+                 LOG_EVERY_T(WARNING, 10) << "cannot write the status of " << space_ << '/'
+                                          << object().name << ": " << error.message;
+                 RecordEvent(kube::EventType::kWarning, "FailedUpdateStatus", error.message);
+               },
+           .on_idle =
+               [this] {
+                 if (pass_wanted_) Wake();
+               }}) {}
+
+Reconciler::~Reconciler() = default;
+
+void Reconciler::Bind() {
+  // The write that is under way belongs to the old target, and must be seen to its end.
+  must_bind_ = step_ != nullptr;
+  if (must_bind_) return;
+  history_.spent.clear();
+  if (loaded_) {
+    status_.metrics.clear();
+    status_writer_.Withdraw();
+    status_writer_.NoteSpecChange();
+  }
+  gatherer_.reset();
+  if (object().problem.empty()) {
+    gatherer_ =
+        std::make_unique<Gatherer>(context_.sources, space_, autoscaler_, [this] { Wake(); });
+  }
+  Wake();
+}
+
+void Reconciler::SetActive(bool active) {
+  if (std::exchange(active_, active) == active) return;
+  if (active) return Wake();
+  timer_.Cancel();
+  waiting_for_slot_.reset();
+  status_writer_.Withdraw();
+  if (gatherer_) gatherer_->Rest();
+}
+
+void Reconciler::Reset() {
+  if (!std::exchange(loaded_, false)) return;
+  status_writer_.Forget();
+  if (std::exchange(step_, nullptr)) Bind();
+  Wake();
+}
+
+void Reconciler::Wake() {
+  if (active_) timer_.FireBy(kube::SteadyNow());
+}
+
+void Reconciler::OnAvailability() {
+  if (blocked_) Wake();
+}
+
+void Reconciler::OnUsageRead() {
+  if (!active_ || !gatherer_ || !gatherer_->uses_usage()) return;
+  // A read that brings nothing new stands in for the sync period's pass, if that is near.
+  if (blocked_ || gatherer_->HasNewUsage() ||
+      kube::SteadyNow() - last_pass_ > context_.settings.sync_period * 3 / 4) {
+    Wake();
+  }
+}
+
+void Reconciler::OnDue() {
+  context_.telemetry.NoteLateness(kube::SteadyNow() - timer_.due());
+  Pass();
+}
+
+void Reconciler::Pass() {
+  pass_wanted_ = step_ != nullptr;
+  if (pass_wanted_) return;
+  waiting_for_slot_.reset();
+  if (context_.stopping) return;
+  const Now now = context_.sources.cluster.client().now();
+  if (now.instant < next_step_at_) return timer_.FireAt(next_step_at_);
+  const recommender::Rules rules(context_.settings, spec());
+  // Reads come at least once in each period and bring their own pass, so this one only backs them
+  // up.
+  const bool led_by_reads =
+      gatherer_ && gatherer_->uses_usage() && rules.sync_period == context_.settings.sync_period;
+  timer_.FireAt(now.instant + rules.sync_period +
+                (led_by_reads ? rules.sync_period / 20 : Duration{}));
+  if (!std::exchange(loaded_, true)) {
+    status_ = object().status;
+    history_ = LoadHistory(spec(), status_, now);
+    forecaster_.reset();
+  }
+  if (!gatherer_) return Hold({kScalingActive, "InvalidSpec", object().problem}, now);
+  const Gatherer::Outcome outcome = gatherer_->Gather(history_, rules, now.wall);
+  blocked_ = true;
+  if (const auto* obstacle = std::get_if<Obstacle>(&outcome)) Hold(*obstacle, now);
+  if (const auto* gathered = std::get_if<const Gathered*>(&outcome)) Decide(**gathered, rules, now);
+}
+
+void Reconciler::Hold(const Obstacle& obstacle, const Now& now) {
+  last_pass_ = now.instant;
+  status_.observed_generation = object().generation;
+  status_.conditions.Set(obstacle.condition, false, obstacle.reason, obstacle.message, now.wall);
+  if (status_.forecast) status_.forecast->state = ForecastStatus::State::kNoDemand;
+  RecordEvent(kube::EventType::kWarning, obstacle.reason, obstacle.message);
+  context_.on_pass(*this, {.obstacle = &obstacle});
+  Conclude(Action::kNone, gatherer_ ? Fault::kInternal : Fault::kSpec, now.instant);
+}
+
+void Reconciler::Decide(const Gathered& gathered, const recommender::Rules& rules, const Now& now) {
+  last_pass_ = now.instant;
+  PrepareForecaster();
+  const recommender::Situation situation{
+      spec(), rules, gathered.workload, gathered.readings(), now, forecaster_.get()};
+  if (forecaster_) forecaster_->Observe(situation);
+  const bool only_reports = context_.dry_run || spec().mode != Mode::kActive;
+  if (only_reports && history_.begun &&
+      status_.current_replicas != gathered.workload.spec_replicas) {
+    // Another's steps stand in for ours, so that the policies bind as they would if we were acting.
+    RecordStep(history_, {status_.current_replicas, gathered.workload.spec_replicas, {}},
+               now.instant);
+  }
+  const Decision decision = Recommend(situation, history_);
+  RecordPass(history_, situation, decision);
+
+  status_.observed_generation = object().generation;
+  status_.current_replicas = decision.current;
+  ReportRules(decision, now);
+  ReportForecast(decision);
+  if (decision.recheck_at) timer_.FireBy(*decision.recheck_at);
+  Fault fault = ReportMetrics(decision, kube::SteadyNow() - now.instant);
+  if (const std::optional<Obstacle>& obstacle = gathered.pods_unknown) {
+    status_.conditions.Set(obstacle->condition, false, obstacle->reason, obstacle->message,
+                           now.wall);
+    const bool has_none = gathered.scale->selector && gathered.scale->selector->empty();
+    RecordEvent(kube::EventType::kWarning, has_none ? "SelectorRequired" : obstacle->reason,
+                obstacle->message);
+    fault = Fault::kInternal;
+  }
+  blocked_ = fault != Fault::kNone || decision.held_for_stale_cache;
+  context_.on_pass(
+      *this, {gathered.pods_unknown ? &*gathered.pods_unknown : nullptr, &situation, &decision});
+
+  if (decision.replicas != decision.current && !only_reports)
+    return BeginStep(gathered, situation, decision, fault);
+  if (decision.raised_by_fallback || (decision.verdict != Decision::Verdict::kPodsUnknown &&
+                                      decision.verdict != Decision::Verdict::kMetricsFailed)) {
+    status_.desired_replicas = decision.replicas;
+  }
+
+  Conclude(Action::kNone, fault, now.instant);
+}
+
+void Reconciler::ReportRules(const Decision& decision, const Now& now) {
+  using enum kube::EventType;
+  const bool had_fallback = status_.conditions.IsTrue(kFallbackActive);
+  const bool was_paused = status_.conditions.HasReason(kAbleToScale, "Paused");
+  ReportDecision(status_.conditions, spec(), decision, now);
+  if (const Condition* fallback = status_.conditions.Find(kFallbackActive);
+      fallback != nullptr && fallback->status != had_fallback) {
+    RecordEvent(had_fallback ? kNormal : kWarning, had_fallback ? "FallbackEnded" : "FallbackBegan",
+                fallback->message());
+  }
+  if (decision.withheld && !was_paused) RecordEvent(kNormal, "Paused", "spec.mode keeps the count");
+  if (const Condition* valid = status_.conditions.Find(kSchedulesValid);
+      valid != nullptr && !valid->status) {
+    RecordEvent(kWarning, valid->reason(), valid->message());
+  }
+  const auto announce = [this](const ScheduleStatus& with, const ScheduleStatus& without,
+                               const char* reason, const char* verb) {
+    for (const WindowEdge& window : with.active) {
+      if (std::ranges::find(without.active, window.name, &WindowEdge::name) != without.active.end())
+        continue;
+      RecordEvent(kNormal, reason, "the window of schedule " + window.name + verb);
+    }
+  };
+  announce(status_.schedule, decision.scheduled.windows, "ScheduleEnded", " has ended");
+  announce(decision.scheduled.windows, status_.schedule, "ScheduleBegan", " has begun");
+  status_.schedule = decision.scheduled.windows;
+}
+
+void Reconciler::PrepareForecaster() {
+  if (!spec().forecast) return forecaster_.reset();
+  const std::uint64_t subject = recommender::DemandSubject(spec());
+  if (forecaster_ && forecaster_->learnt().subject == subject) return;
+  recommender::Learnt learnt{.subject = subject};
+  if (object().forecast_model) {
+    Result<recommender::Learnt> stored = LoadLearnt(*object().forecast_model);
+    if (!stored) {
+      RecordEvent(kube::EventType::kWarning, "ForecastRestarted",
+                  stored.error().message + "; learning begins again");
+    } else if (stored->subject == subject) {
+      learnt = std::move(*stored);
+    }
+  }
+  forecaster_ = std::make_unique<recommender::Forecaster>(std::move(learnt));
+}
+
+void Reconciler::ReportForecast(const Decision& decision) {
+  status_.forecast = decision.forecast;
+  if (!forecaster_ || !forecaster_->WorthSaving() || context_.dry_run) return;
+  status_writer_.SaveForecastModel(StoreLearnt(forecaster_->learnt()));
+  forecaster_->MarkSaved();
+}
+
+recommender::Bounds Reconciler::bounds() const {
+  return recommender::BoundsAt(spec(), context_.sources.cluster.client().now().wall).bounds;
+}
+
+Fault Reconciler::ReportMetrics(const Decision& decision, Duration took) {
+  status_.metrics.resize(decision.metrics.size());
+  std::string first_failure;
+  for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
+    const MetricSpec& metric = spec().metrics[i];
+    const recommender::MetricOutcome& outcome = decision.metrics[i];
+    const Duration share = took / std::ssize(decision.metrics);
+    if (outcome) {
+      status_.metrics[i] = {outcome->value, outcome->utilization};
+      context_.telemetry.CountMetric(metric.type,
+                                     Telemetry::ActionOf(decision.current, outcome->replicas),
+                                     Fault::kNone, share);
+      continue;
+    }
+    status_.metrics[i].reset();
+    const std::string message = FailureMessageOf(metric, outcome.error());
+    RecordEvent(kube::EventType::kWarning, recommender::FailureReasonOf(metric), message);
+    context_.telemetry.CountMetric(
+        metric.type, Action::kNone,
+        metric.type == MetricType::kUnknown ? Fault::kSpec : Fault::kInternal, share);
+    if (first_failure.empty()) first_failure = message;
+  }
+  if (decision.verdict == Decision::Verdict::kMetricsFailed) {
+    RecordEvent(kube::EventType::kWarning, "FailedComputeMetricsReplicas",
+                "invalid metrics, first error is: " + first_failure);
+  }
+  return first_failure.empty() ? Fault::kNone : Fault::kInternal;
+}
+
+void Reconciler::Conclude(Action action, Fault fault, Instant began) {
+  if (!context_.dry_run && active_) status_writer_.Publish();
+  context_.telemetry.CountPass(action, fault, kube::SteadyNow() - began);
+}
+
+void Reconciler::RecordEvent(kube::EventType type, std::string_view reason,
+                             std::string_view message) {
+  if (context_.dry_run || spec().mode == Mode::kDryRun) return;
+  const kube::Resource& resource = ResourceOf(autoscaler_.kind);
+  const ObjectRef ref{resource.group + '/' + resource.version,
+                      std::string(NameOf(autoscaler_.kind)), object().name};
+  context_.events.Record({ref, space_, object().uid}, type, reason, message);
+}
+
+}  // namespace ballast::controller

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <list>
+
+#include "runtime/event_loop.h"
+#include "runtime/subscription.h"
+
+namespace ballast::controller {
+
+// Caps the changes of count that are under way. Those who wait hold no decision: they are woken to
+// decide again, scale-ups first, so that no count is written from old inputs. Loop only.
+class StepGate {
+ public:
+  explicit StepGate(int most) : most_(most) {}
+
+  // A slot, or null if none is free or others have a better right to it.
+  [[nodiscard]] Registration TryEnter();
+
+  // `retry` must call TryEnter at once if it still wants to, and drop this registration.
+  [[nodiscard]] Registration Wait(bool rising, std::function<void()> retry);
+
+  [[nodiscard]] bool idle() const { return entered_ == 0; }
+
+ private:
+  void Admit();
+
+  int most_;
+  int entered_ = 0;
+  bool admitting_ = false;
+  std::list<std::function<void()>> rising_;
+  std::list<std::function<void()>> falling_;
+  kube::Timer timer_{[this] { Admit(); }};
+};
+
+}  // namespace ballast::controller

@@ -1,0 +1,61 @@
+#include "controller/autoscaler/stored_history.h"
+
+#include "encoding/base64.h"
+#include "recommender/forecast_state.h"
+
+namespace ballast::controller {
+namespace {
+
+// Uses up any scale-down policy for its whole period.
+constexpr int kUnknownRemoval = std::numeric_limits<int>::min();
+
+// A time in the future counts as now, and anything older than a day is equally past.
+Instant InstantOf(Timestamp time, const Now& now) {
+  return now.instant - std::clamp<Timestamp::duration>(now.wall - time, {}, std::chrono::days{1});
+}
+
+bool IsOwnZero(const AutoscalerSpec& spec, const AutoscalerStatus& status) {
+  if (const Condition* recorded = status.conditions.Find(kScaledToZero)) return recorded->status;
+  // The stock controller records nothing, but only its own zero is both desired and active.
+  return spec.min_replicas == 0 && status.desired_replicas == 0 &&
+         status.conditions.IsTrue(kScalingActive);
+}
+
+}  // namespace
+
+recommender::History LoadHistory(const AutoscalerSpec& spec, const AutoscalerStatus& status,
+                                 const Now& now) {
+  recommender::History history{.scaled_to_zero = IsOwnZero(spec, status)};
+  if (status.conditions.IsTrue(kFallbackActive)) history.fallback_failure_at = now.instant;
+  Timestamp latest{};
+  for (const StoredScaleEvent& event : status.scale_events) {
+    history.events.push_back({InstantOf(event.at, now), event.change, event.certain});
+    latest = std::max(latest, event.at);
+  }
+  // The stock controller leaves the time of its last step, but not the size.
+  if (status.last_scale_time > latest) {
+    history.events.push_back({InstantOf(*status.last_scale_time, now), kUnknownRemoval, false});
+  }
+  return history;
+}
+
+std::vector<StoredScaleEvent> StoreEvents(std::span<const recommender::ScaleEvent> events,
+                                          const Now& now) {
+  std::vector<StoredScaleEvent> stored;
+  for (const recommender::ScaleEvent& event : events) {
+    if (event.change == kUnknownRemoval) continue;
+    stored.push_back({std::chrono::ceil<std::chrono::seconds>(now.WallAt(event.at)), event.change,
+                      event.certain});
+  }
+  return stored;
+}
+
+std::string StoreLearnt(const recommender::Learnt& learnt) {
+  return kube::EncodeBase64(EncodeLearnt(learnt));
+}
+
+Result<recommender::Learnt> LoadLearnt(const std::string& text) {
+  return recommender::DecodeLearnt(kube::DecodeBase64(text));
+}
+
+}  // namespace ballast::controller

@@ -1,0 +1,164 @@
+#include "controller/rebalancer/evictor.h"
+
+#include <fmt/format.h>
+#include <glog/logging.h>
+
+#include <nlohmann/json.hpp>
+
+#include "encoding/yaml.h"
+
+namespace ballast::controller {
+namespace {
+
+using rebalancer::Flight;
+using rebalancer::Move;
+
+// An eviction that has not shown in the watch by then did not happen.
+constexpr std::chrono::seconds kLongestDoubt{30};
+
+constexpr auto kOutcomeNames =
+    std::to_array<const char*>({"landed", "wasted", "ready", "timed_out"});
+
+void CountEvictions(Telemetry& telemetry, rebalancer::Cause cause, const char* result, int amount) {
+  telemetry.Count("ballast_rebalancer_evictions_total", "Evictions asked for, by their answer.",
+                  {{"cause", std::string(NameOf(cause))}, {"result", result}}, amount);
+}
+
+void CountOutcomes(Telemetry& telemetry, const char* outcome, int amount) {
+  telemetry.Count("ballast_rebalancer_outcomes_total", "What became of replacements.",
+                  {{"outcome", outcome}}, amount);
+}
+
+kube::Subject PodOf(const Move& move) {
+  return {{"v1", "Pod", move.pod.name}, move.namespace_name, move.pod.placement->uid};
+}
+
+// The pod is gone by the time that there is an outcome.
+kube::Subject OwnerOf(const Move& move) {
+  const Owner& owner = *move.pod.identity->owner;
+  return {{owner.group.empty() ? "v1" : owner.group + "/v1", owner.kind, owner.name},
+          move.namespace_name,
+          owner.uid};
+}
+
+bool BelongsTo(const Pod& pod, const Flight& flight) {
+  return pod.identity->owner && pod.identity->owner->uid == flight.move.workload();
+}
+
+}  // namespace
+
+Evictor::Evictor(Cluster& cluster, Telemetry& telemetry, const rebalancer::Options& options,
+                 std::function<void()> on_refusal)
+    : cluster_(cluster),
+      telemetry_(telemetry),
+      options_(options),
+      on_refusal_(std::move(on_refusal)),
+      events_(cluster.client(), "ballast-rebalancer") {
+  // A rate over a series misses its first step unless the series was there at zero.
+  for (const char* outcome : kOutcomeNames) CountOutcomes(telemetry, outcome, 0);
+  for (const auto cause : {rebalancer::Cause::kHighLoad, rebalancer::Cause::kMemoryPressure}) {
+    for (const char* result : {"evicted", "refused", "unknown"})
+      CountEvictions(telemetry, cause, result, 0);
+  }
+}
+
+void Evictor::Evict(const Move& move) {
+  ledger_.RecordEviction(move, cluster_.client().now());
+  const kube::Resource& pods = cluster_.pods().watches.resource();
+  const nlohmann::json eviction = {
+      {"apiVersion", "policy/v1"},
+      {"kind", "Eviction"},
+      {"metadata", {{"name", move.pod.name}, {"namespace", move.namespace_name}}},
+      {"deleteOptions", {{"preconditions", {{"uid", move.pod.placement->uid}}}}}};
+  calls_[move.pod.placement->uid] =
+      cluster_.client().Send({.lane = kube::Lane::kScale,
+                              .method = kube::Method::kPost,
+                              .resource = "pods/eviction",
+                              .path = pods.Path(move.namespace_name, move.pod.name) + "/eviction",
+                              .body = kube::Serialize(eviction),
+                              .retry_when_told = false},
+                             [this, move](const kube::Reply& reply) { OnReply(move, reply); });
+}
+
+void Evictor::OnReply(const Move& move, const kube::Reply& reply) {
+  // 500 is the server's own refusal, as for two budgets on one pod. Higher codes are a gateway's.
+  const bool refused =
+      !reply && (reply.error().kind == kube::ApiError::Kind::kNotSent ||
+                 (reply.error().code != 0 && reply.error().code <= kube::kServerError));
+  CountEvictions(telemetry_, move.cause, reply ? "evicted" : refused ? "refused" : "unknown", 1);
+  const std::string what = fmt::format("{}/{} from {}", move.namespace_name, move.pod.name,
+                                       move.pod.placement->node_name);
+  if (reply) {
+    const std::string why = fmt::format(
+        "{} {}; {}", move.pod.placement->node_name,
+        move.cause == rebalancer::Cause::kHighLoad ? "is over its high line" : "is short of memory",
+        move.destination.empty() ? "no node has room" : move.destination + " has room");
+    LOG(INFO) << "evicted " << what << ": " << why;
+    events_.Record(PodOf(move), kube::EventType::kNormal, "Rebalanced", why);
+  } else {
+    LOG(WARNING) << "cannot evict " << what << ": " << reply.error().message;
+    events_.Record(PodOf(move), kube::EventType::kWarning, "FailedEviction", reply.error().message);
+    refused ? TakeBack(move) : doubts_.push_back({kube::SteadyNow(), move});
+  }
+  calls_.erase(calls_.find(move.pod.placement->uid));
+}
+
+void Evictor::TakeBack(const Move& move) {
+  ledger_.Withdraw(move.pod.placement->uid);
+  ledger_.Strike(move.workload(), options_.refusal_back_off, kube::SteadyNow());
+  on_refusal_();
+}
+
+void Evictor::Track(const rebalancer::Cluster& cluster, const rebalancer::Context& context) {
+  std::erase_if(doubts_, [&](const auto& doubt) {
+    const auto& [since, move] = doubt;
+    const Pod* pod = cluster_.pods().store.Find(move.namespace_name, move.pod.name);
+    if (pod == nullptr || pod->placement->uid != move.pod.placement->uid || pod->terminating)
+      return true;
+    if (context.now.instant - since < kLongestDoubt) return false;
+    TakeBack(move);
+    return true;
+  });
+  for (const rebalancer::Outcome& outcome : TrackMoves(cluster, context, ledger_)) Report(outcome);
+}
+
+void Evictor::Report(const rebalancer::Outcome& outcome) {
+  using enum rebalancer::Outcome::Kind;
+  CountOutcomes(telemetry_, kOutcomeNames.at(static_cast<std::size_t>(outcome.kind)), 1);
+  if (outcome.kind == kReady) return;
+  const Flight& flight = outcome.flight;
+  const bool good = outcome.kind == kLanded;
+  const std::string message =
+      fmt::format("the replacement of {} {}{}", flight.move.pod.name,
+                  outcome.kind == kTimedOut
+                      ? "was not ready within " + FormatDuration(options_.move_timeout)
+                      : "landed on " + flight.landed_on + (good ? "" : ", which has no headroom"),
+                  good ? "" : "; the workload is left alone for a while");
+  LOG(INFO) << flight.move.namespace_name << ": " << message;
+  events_.Record(OwnerOf(flight.move), good ? kube::EventType::kNormal : kube::EventType::kWarning,
+                 good                      ? "MoveLanded"
+                 : outcome.kind == kWasted ? "MoveWasted"
+                                           : "MoveTimedOut",
+                 message);
+}
+
+int Evictor::CountUnderWay() const {
+  return static_cast<int>(
+      std::ranges::count_if(ledger_.flights, [](const Flight& each) { return !each.ended; }));
+}
+
+bool Evictor::IsMoving(const Pod& pod) const {
+  return std::ranges::any_of(
+      ledger_.flights, [&](const Flight& each) { return !each.ended && BelongsTo(pod, each); });
+}
+
+bool Evictor::IsReplacement(const Pod& pod) const {
+  return std::ranges::any_of(ledger_.flights, [&](const Flight& each) {
+    const Instant ended = each.ended.value_or(each.evicted.instant + options_.move_timeout);
+    if (!BelongsTo(pod, each) || kube::SteadyNow() >= ended + options_.warm_up) return false;
+    if (!each.replacement.empty()) return pod.name == each.replacement;
+    return !each.ended && std::ranges::count(each.move.siblings, HashName(pod.placement->uid)) == 0;
+  });
+}
+
+}  // namespace ballast::controller

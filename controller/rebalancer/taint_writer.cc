@@ -1,0 +1,73 @@
+#include "controller/rebalancer/taint_writer.h"
+
+#include <glog/logging.h>
+
+#include "rebalancer/destination.h"
+
+namespace ballast::controller {
+
+using rebalancer::SteeringTaint;
+
+void TaintKeeper::Keep(std::vector<std::string> names) {
+  wanted_ = std::move(names);
+  Sync();
+}
+
+void TaintKeeper::Clear() {
+  retry_timer_.Cancel();
+  backoff_.Reset();
+  Keep({});
+}
+
+void TaintKeeper::Rest() {
+  writes_.clear();
+  retry_timer_.Cancel();
+}
+
+int TaintKeeper::CountTainted() const {
+  int count = 0;
+  nodes_.store.ForEach([&](std::string_view /*space*/, const kube::NodeObject& node) {
+    count += node.Has(SteeringTaint()) ? 1 : 0;
+  });
+  return count;
+}
+
+void TaintKeeper::Sync() {
+  if (retry_timer_.pending()) return;
+  const kube::Resource& resource = nodes_.watches.resource();
+  nodes_.store.ForEach([&](std::string_view /*space*/, const kube::NodeObject& node) {
+    const bool wanted = std::ranges::binary_search(wanted_, node.name);
+    if (wanted == node.Has(SteeringTaint()) || writes_.contains(node.name)) return;
+    writes_[node.name] = client_.SendForJson(
+        {kube::Lane::kStatus, kube::Method::kPatch, resource.Name(), resource.Path("", node.name),
+         kube::EncodeSoftTaintPatch(node, SteeringTaint().key, wanted)},
+        [this, name = node.name](const kube::JsonReply& reply) { OnReply(name, reply); });
+  });
+}
+
+void TaintKeeper::OnReply(const std::string& name, const kube::JsonReply& reply) {
+  if (reply) {
+    nodes_.store.Advance("", kube::DecodeNode(*reply));
+    changed_at_ = kube::SteadyNow();
+  } else {
+    // After a conflict, the watch is about to bring the newer version.
+    if (reply.error().code != kube::kConflict) {
+      failing_ = true;
+      LOG_EVERY_T(WARNING, 10) << "cannot change the taints of node " << name << ": "
+                               << reply.error().message;
+    }
+    if (!retry_timer_.pending()) retry_timer_.FireAfter(backoff_.Next(reply.error().retry_after));
+  }
+  writes_.erase(writes_.find(name));
+  if (writes_.empty()) Continue();
+}
+
+void TaintKeeper::Continue() {
+  Sync();
+  if (!settled()) return;
+  failing_ = false;
+  backoff_.Reset();
+  on_settled_();
+}
+
+}  // namespace ballast::controller

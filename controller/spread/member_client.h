@@ -1,0 +1,58 @@
+#pragma once
+
+#include "api/spread.h"
+#include "cluster/scale_client.h"
+
+namespace ballast::controller {
+
+// Reaches one member of a Spread, in whichever cluster it is, and keeps its target and its pods in
+// demand. Loop only.
+class MemberLink {
+ public:
+  struct View {
+    const kube::Scale* scale = nullptr;  // Valid until the loop's next turn.
+    std::string_view reason;             // With neither this nor a scale, the answer is on its way.
+    std::string problem;
+
+    [[nodiscard]] bool loading() const { return scale == nullptr && reason.empty(); }
+    // Whether the member may have pods that cannot be seen.
+    [[nodiscard]] bool hidden() const { return scale == nullptr && reason != "TargetNotFound"; }
+  };
+
+  MemberLink(Cluster& home, std::string space, SpreadMember member,
+             std::function<void(Target::News)> on_news);
+  MemberLink(const MemberLink&) = delete;
+  MemberLink& operator=(const MemberLink&) = delete;
+
+  // Gives a scale only from caches that are current. Another cluster is waited for only briefly.
+  View Look();
+
+  // The target has changed through a write of ours.
+  void Forget() { kept_until_ = {}; }
+
+  // Whether it is still worth waiting for first answers from its cluster.
+  [[nodiscard]] bool worth_waiting() const;
+  [[nodiscard]] const SpreadMember& member() const { return member_; }
+  // Null until its cluster is known.
+  [[nodiscard]] Target* target() { return target_ ? &*target_ : nullptr; }
+
+ private:
+  Result<Ok> Connect();
+  Target::View LookAtTarget();
+  [[nodiscard]] View Unreachable(const std::string& error) const;
+
+  Cluster& home_;
+  std::string space_;
+  SpreadMember member_;
+  std::function<void(Target::News)> on_news_;
+  std::optional<Target> target_;
+  std::vector<Registration> needs_;
+  // Each look at a kind that cannot be watched is a request. Keeping the answer for a while lets
+  // one pass see all members.
+  Target::View kept_;
+  kube::Scale kept_scale_;
+  Instant kept_until_;
+  kube::Timer patience_timer_{[this] { on_news_(Target::News::kRebound); }};
+};
+
+}  // namespace ballast::controller

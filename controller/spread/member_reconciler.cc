@@ -1,0 +1,141 @@
+#include "controller/spread/member_reconciler.h"
+
+namespace ballast::controller {
+namespace {
+
+// Kubernetes supports no more pods than this in one cluster.
+constexpr int kMostRoom = 150'000;
+
+}  // namespace
+
+RoomGauge::Index::Index(const Placement& placement, rebalancer::ScoreWeights weights, Timestamp now)
+    : survey(placement.TakeSurvey()),
+      cluster(survey->snapshot),
+      scores(ScoreNodes(cluster, placement.history(), weights, now)) {}
+
+rebalancer::MemberRoom RoomGauge::Measure(const Placement& placement, std::string_view space,
+                                          const Pod& pod, Timestamp now) {
+  const Index& index = indexes_.try_emplace(&placement, placement, weights_, now).first->second;
+  const rebalancer::NamespaceView* home = index.cluster.FindNamespace(space);
+  if (home == nullptr) return {};
+  return MeasureMember(index.cluster, index.scores, *home, pod, kMostRoom);
+}
+
+SpreadSeat::SpreadSeat(Cluster& home, const std::string& space, const SpreadMember& member,
+                       std::function<void()> wake)
+    : space_(space),
+      wake_(std::move(wake)),
+      link_(home, space, member, [this](Target::News /*news*/) { wake_(); }) {
+  if (link_.target() != nullptr) Attach(*link_.target());
+}
+
+void SpreadSeat::Attach(Target& target) {
+  placement_ = target.cluster().SharePlacement();
+  if (target.built_in())
+    template_need_ = placement_->Templates(*target.built_in()).demand.Need(space_);
+  if (!member().cluster.empty()) remote_autoscalers_ = target.cluster().ShareAutoscalers(space_);
+}
+
+void SpreadSeat::Bar(std::string_view reason, std::string problem) {
+  view_ = {nullptr, reason, std::move(problem)};
+}
+
+void SpreadSeat::Look(const AutoscalerObjects& local_autoscalers) {
+  view_ = link_.Look();
+  if (link_.target() == nullptr) return;
+  if (!placement_) Attach(*link_.target());
+  if (view_.scale == nullptr) return;
+  last_count_ = writing_.value_or(view_.scale->spec_replicas);
+  CheckAutoscalers(remote_autoscalers_ ? *remote_autoscalers_ : local_autoscalers);
+  const std::optional<BuiltInKind> kind = link_.target()->built_in();
+  // Groups keep their places, so the first choice among them should not be made blind.
+  if (link_.worth_waiting() &&
+      (placement_->loading() ||
+       (kind && placement_->Templates(*kind).watches.StateOf(space_).loading()))) {
+    view_ = {};
+  }
+}
+
+void SpreadSeat::CheckAutoscalers(const AutoscalerObjects& autoscalers) {
+  for (const auto kind : {kube::AutoscalerKind::kNative, kube::AutoscalerKind::kCustom}) {
+    const kube::CacheState& state = autoscalers.StateOf(kind);
+    if (state.loading() && link_.worth_waiting()) return Bar("", "");
+    if (!state.synced)
+      return Bar("Unreachable", "cannot tell whether an autoscaler drives it. " + state.error);
+  }
+  if (const CachedAutoscaler* driver = autoscalers.DriverOf(TargetKey(space_, member().target)))
+    Bar("MemberClaimed", driver->Title() + " drives its target");
+}
+
+rebalancer::MemberState SpreadSeat::Assess(RoomGauge& gauge) {
+  rebalancer::MemberState state{.reachable = view_.scale != nullptr, .replicas = last_count_};
+  if (!state.reachable) return state;
+  Target& target = *link_.target();
+  const Ownership ownership{target.built_in(), view_.scale->uid};
+  const Pod* newest = nullptr;
+  int bound = 0;
+  bool any_stuck = false;
+  int placed = 0;
+  target.cluster().SelectOwnPods(space_, *view_.scale->selector, ownership, [&](const Pod& pod) {
+    if (pod.finished()) return;
+    if (newest == nullptr || pod.start_time > newest->start_time) newest = &pod;
+    bound += pod.placement->node_name.empty() ? 0 : 1;
+    if (pod.terminating) return;
+    const Node* node = placement_->nodes().store.Find("", pod.placement->node_name);
+    if (pod.unschedulable || (node != nullptr && !node->ready)) {
+      any_stuck = true;
+      return;
+    }
+    placed += node != nullptr ? 1 : 0;
+    state.ready += pod.readiness == Readiness::kTrue ? 1 : 0;
+  });
+  // Beside stuck pods, a replica whose pod is absent or unbound is no proof that it can run.
+  if (any_stuck) state.stuck = std::max(state.replicas - std::max(placed, state.ready), 0);
+  if (kube::SteadyNow() - measured_at_ >= target.cluster().options().sync_period * 9 / 10) {
+    // We cannot read the template of a custom kind, but its pods show what that makes.
+    Measure(gauge,
+            ownership.kind
+                ? placement_->Templates(*ownership.kind).store.Find(space_, member().target.name)
+                : newest,
+            bound);
+  }
+  state.score = score_;
+  if (capacity_) state.room = *capacity_ - state.replicas;
+  return state;
+}
+
+void SpreadSeat::Measure(RoomGauge& gauge, const Pod* example, int bound) {
+  // While it cannot be measured, the last figure is a better guess than none.
+  unmeasured_ = example == nullptr ? "it has no pod to judge by" : placement_->Problem();
+  if (!unmeasured_.empty()) return;
+  const rebalancer::MemberRoom measured =
+      gauge.Measure(*placement_, space_, *example, link_.target()->cluster().client().now().wall);
+  measured_at_ = kube::SteadyNow();
+  score_ = measured.score;
+  capacity_ = measured.room ? std::optional(bound + *measured.room) : std::nullopt;
+  if (!measured.room) unmeasured_ = "its pods have a scheduling constraint that cannot be judged";
+}
+
+void SpreadSeat::Resize(int replicas, std::function<void(int)> on_written) {
+  if (view_.scale == nullptr || writing_) return;
+  const int before = view_.scale->spec_replicas;
+  if (replicas == before) return write_error_.clear();
+  if (retry_timer_.pending()) return;
+  writing_ = replicas;
+  link_.target()->Write(
+      *view_.scale, replicas,
+      [this, before, on_written = std::move(on_written)](const auto& outcome) {
+        writing_.reset();
+        link_.Forget();
+        write_error_ = outcome ? "" : outcome.error().message;
+        if (!outcome) retry_timer_.FireAfter(backoff_.Next(outcome.error().retry_after));
+        if (outcome && *outcome == Target::Written::kYes) {
+          backoff_.Reset();
+          on_written(before);
+        }
+        wake_();
+      },
+      [this](const kube::ApiError& error) { write_error_ = error.message; });
+}
+
+}  // namespace ballast::controller

@@ -1,0 +1,235 @@
+#include "http/transport.h"
+
+#include <cpprest/http_client.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
+#include "http/inflater.h"
+#include "runtime/event_loop.h"
+
+namespace ballast::kube {
+namespace {
+
+namespace http = web::http;
+
+HttpHead HeadOf(const http::http_response& response) {
+  HttpHead head{.status = response.status_code()};
+  if (int wait = 0; response.headers().match("Retry-After", wait) && wait >= 0) {
+    head.retry_after = std::chrono::seconds{wait};
+  }
+  if (std::string text; response.headers().match("Date", text)) {
+    const auto date = utility::datetime::from_string(text);
+    constexpr std::chrono::seconds kFrom1601To1970{11644473600};
+    constexpr std::uint64_t kTicksPerSecond = 10'000'000;
+    const std::chrono::seconds since_1601{date.to_interval() / kTicksPerSecond};
+    if (date.is_initialized()) head.date = Timestamp{since_1601 - kFrom1601To1970};
+  }
+  return head;
+}
+
+// Counts the requests that the library still holds. Abandoned ones wind down on the loop, and the
+// process waits for that at exit, before the library's thread is stopped under them.
+class HeldRequest {
+ public:
+  HeldRequest() {
+    [[maybe_unused]] static const int registered = std::atexit(AwaitAll);
+    ++count_;
+  }
+  HeldRequest(const HeldRequest&) = delete;
+  ~HeldRequest() { --count_; }
+
+ private:
+  static void AwaitAll() {
+    const Instant deadline = SteadyNow() + std::chrono::seconds{2};
+    while (count_ > 0 && SteadyNow() < deadline)
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  }
+
+  static inline std::atomic<int> count_ = 0;
+};
+
+// The stream that the library writes a response's body into. It passes the bytes straight on,
+// where the default stream would hold them without limit.
+class ResponseSink final : public Concurrency::streams::details::streambuf_state_manager<uint8_t> {
+ public:
+  explicit ResponseSink(HttpReceiver& receiver)
+      : streambuf_state_manager(std::ios_base::out), receiver_(&receiver) {}
+
+  [[nodiscard]] pplx::cancellation_token token() const { return cancellation_.get_token(); }
+
+  void Abandon() {
+    if (std::exchange(receiver_, nullptr) != nullptr) cancellation_.cancel();
+  }
+
+  void Open(const http::http_response& response) {
+    if (std::string coding;
+        response.headers().match("Content-Encoding", coding) && coding == "gzip") {
+      inflater_ = std::make_unique<Inflater>();
+    }
+    if (receiver_ != nullptr) receiver_->OnHead(HeadOf(response));
+    opened_ = true;
+    if (!early_bytes_.empty()) Take(std::exchange(early_bytes_, {}));
+  }
+
+  void End(const Result<Ok>& outcome) {
+    if (HttpReceiver* receiver = std::exchange(receiver_, nullptr)) receiver->OnEnd(outcome);
+  }
+
+  // The library's interface. Only writing is used, and it must neither throw nor fail.
+  pplx::task<size_t> _putn(const uint8_t* bytes, size_t count) override {
+    Take({reinterpret_cast<const char*>(bytes), count});
+    return pplx::task_from_result(count);
+  }
+  pplx::task<int_type> _putc(uint8_t byte) override {
+    Take({reinterpret_cast<const char*>(&byte), 1});
+    return pplx::task_from_result<int_type>(byte);
+  }
+  pplx::task<bool> _sync() override { return pplx::task_from_result(true); }
+  uint8_t* _alloc(size_t /*count*/) override { return nullptr; }
+  void _commit(size_t /*count*/) override {}
+  bool can_seek() const override { return false; }
+  bool has_size() const override { return false; }
+  utility::size64_t size() const override { return 0; }
+  size_t buffer_size(std::ios_base::openmode /*mode*/) const override { return 0; }
+  void set_buffer_size(size_t /*size*/, std::ios_base::openmode /*mode*/) override {}
+  size_t in_avail() const override { return 0; }
+  pos_type getpos(std::ios_base::openmode /*mode*/) const override { return traits::eof(); }
+  pos_type seekpos(pos_type /*to*/, std::ios_base::openmode mode) override { return getpos(mode); }
+  pos_type seekoff(off_type /*by*/, std::ios_base::seekdir /*from*/,
+                   std::ios_base::openmode mode) override {
+    return getpos(mode);
+  }
+  bool acquire(uint8_t*& /*bytes*/, size_t& /*count*/) override { return false; }
+  void release(uint8_t* /*bytes*/, size_t /*count*/) override {}
+  int_type _sbumpc() override { return traits::eof(); }
+  int_type _sgetc() override { return traits::eof(); }
+  pplx::task<int_type> _getc() override { return pplx::task_from_result(_sgetc()); }
+  pplx::task<int_type> _bumpc() override { return _getc(); }
+  pplx::task<int_type> _nextc() override { return _getc(); }
+  pplx::task<int_type> _ungetc() override { return _getc(); }
+  size_t _scopy(uint8_t* /*into*/, size_t /*count*/) override { return 0; }
+  pplx::task<size_t> _getn(uint8_t* into, size_t count) override {
+    return pplx::task_from_result(_scopy(into, count));
+  }
+
+ private:
+  void Take(std::string_view bytes) {
+    if (receiver_ == nullptr) return;
+    if (!opened_) {
+      // The library announces the head through a chain of tasks, which the first bytes can
+      // overtake.
+      early_bytes_ += bytes;
+      return;
+    }
+    const auto deliver = [this](std::string_view plain) -> Result<Ok> {
+      return receiver_ == nullptr ? Error{"abandoned"} : receiver_->OnData(plain);
+    };
+    const Result<Ok> taken = inflater_ ? inflater_->Feed(bytes, deliver) : deliver(bytes);
+    if (taken || receiver_ == nullptr) return;
+    cancellation_.cancel();
+    End(taken);
+  }
+
+  HeldRequest held_;
+  HttpReceiver* receiver_;
+  pplx::cancellation_token_source cancellation_;
+  std::unique_ptr<Inflater> inflater_;
+  std::string early_bytes_;
+  bool opened_ = false;
+};
+
+class RestExchange final : public HttpExchange {
+ public:
+  explicit RestExchange(std::shared_ptr<ResponseSink> sink) : sink_(std::move(sink)) {}
+  ~RestExchange() override { sink_->Abandon(); }
+
+ private:
+  std::shared_ptr<ResponseSink> sink_;
+};
+
+http::client::http_client MakeRestClient(const Config& config,
+                                         const std::shared_ptr<TlsPolicy>& tls) {
+  http::client::http_client_config settings;
+  settings.set_max_redirects(0);
+  settings.set_timeout(std::chrono::hours{1});  // It counts silence only; callers have deadlines.
+  settings.set_validate_certificates(!config.skip_verification);
+  settings.set_tlsext_sni_enabled(false);
+  settings.set_ssl_context_callback(
+      [tls](boost::asio::ssl::context& context) { tls->ApplyTo(context.native_handle()); });
+  // The library resolves an IPv6 address only without its brackets.
+  const auto dialled = [](const Url& url) {
+    return url.scheme + "://" + url.host + ':' + std::to_string(url.port);
+  };
+  if (!config.proxy) return {dialled(config.server), settings};
+  web::web_proxy proxy{web::uri(dialled(*config.proxy))};
+  if (!config.proxy->user.empty())
+    proxy.set_credentials({config.proxy->user, config.proxy->password});
+  settings.set_proxy(proxy);
+  return {config.server.Origin(), settings};
+}
+
+class RestTransport final : public Transport {
+ public:
+  RestTransport(const Config& config, std::shared_ptr<TlsPolicy> tls)
+      : server_(config.server), tls_(std::move(tls)), client_(MakeRestClient(config, tls_)) {}
+
+  std::unique_ptr<HttpExchange> Start(HttpRequest request, HttpReceiver& receiver) override {
+    auto sink = std::make_shared<ResponseSink>(receiver);
+    const auto fail = [sink, tls = tls_](const std::exception& error) {
+      const std::string cause = error.what();
+      const bool refused = !tls->refusal().empty() && cause.find("handshake") != std::string::npos;
+      sink->End(Error{refused ? std::string(tls->refusal()) : cause});
+    };
+    Send(request, sink).then([sink, fail](const pplx::task<http::http_response>& head) {
+      try {
+        const http::http_response response = head.get();
+        sink->Open(response);
+        // Only this tells a whole body from one that was cut short.
+        response.content_ready().then([sink, fail](const pplx::task<http::http_response>& body) {
+          try {
+            body.get();
+          } catch (const std::exception& error) {
+            return fail(error);
+          }
+          sink->End(Ok{});
+        });
+      } catch (const std::exception& error) {
+        fail(error);
+      }
+    });
+    return std::make_unique<RestExchange>(sink);
+  }
+
+ private:
+  pplx::task<http::http_response> Send(const HttpRequest& request,
+                                       const std::shared_ptr<ResponseSink>& sink) try {
+    http::http_request message(request.method);
+    message.set_request_uri(server_.path + request.target);
+    message.headers().add("Host", server_.Authority());
+    message.headers().add("User-Agent", "ballast/" BALLAST_VERSION);
+    for (const auto& [name, value] : request.headers) message.headers().add(name, value);
+    if (!request.body.empty()) {
+      message.headers().set_content_type(request.content_type);
+      // Given a string, the library would cast its buffer to an unrelated type.
+      message.set_body(std::vector<unsigned char>(request.body.begin(), request.body.end()));
+    }
+    message.set_response_stream(Concurrency::streams::streambuf<uint8_t>(sink).create_ostream());
+    return client_.request(message, sink->token());
+  } catch (const std::exception&) {
+    return pplx::task_from_exception<http::http_response>(std::current_exception());
+  }
+
+  Url server_;
+  std::shared_ptr<TlsPolicy> tls_;
+  http::client::http_client client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Transport> Transport::Create(const Config& config, std::shared_ptr<TlsPolicy> tls) {
+  return std::make_unique<RestTransport>(config, std::move(tls));
+}
+
+}  // namespace ballast::kube

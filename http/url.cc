@@ -1,0 +1,91 @@
+#include "http/url.h"
+
+#include <cpprest/base_uri.h>
+
+#include <boost/algorithm/string.hpp>
+#include <boost/asio/ip/address.hpp>
+#include <boost/asio/ip/network_v4.hpp>
+#include <boost/asio/ip/network_v6.hpp>
+
+namespace ballast::kube {
+namespace {
+
+bool IsInNetwork(const boost::asio::ip::address& address, const std::string& cidr) {
+  namespace ip = boost::asio::ip;
+  boost::system::error_code invalid;
+  if (address.is_v4()) {
+    const auto network = ip::make_network_v4(cidr, invalid);
+    return !invalid &&
+           ip::network_v4(address.to_v4(), network.prefix_length()).network() == network.network();
+  }
+  const auto network = ip::make_network_v6(cidr, invalid);
+  return !invalid &&
+         ip::network_v6(address.to_v6(), network.prefix_length()).network() == network.network();
+}
+
+}  // namespace
+
+std::string Escape(std::string_view text) {
+  return web::uri::encode_data_string(std::string(text));
+}
+
+void AddParameter(std::string& path, std::string_view name, std::string_view value) {
+  if (value.empty()) return;
+  path += path.find('?') == std::string::npos ? '?' : '&';
+  path.append(name).append("=").append(Escape(value));
+}
+
+Result<Url> Url::Parse(std::string_view text) try {
+  const bool has_scheme = text.find("://") != std::string_view::npos;
+  const web::uri uri((has_scheme ? "" : "https://") + std::string(text));
+  Url url{.scheme = uri.scheme(), .host = uri.host(), .port = uri.port(), .path = uri.path()};
+  if (url.scheme != "http" && url.scheme != "https") {
+    return Error{"the scheme " + url.scheme + " is not supported"};
+  }
+  boost::trim_if(url.host, boost::is_any_of("[]"));
+  boost::trim_right_if(url.path, boost::is_any_of("/"));
+  constexpr int kHighestPort = 65535;
+  // The library leaves a port that is not a number in the host.
+  const bool has_bad_port = url.host.find(':') != std::string::npos && !uri.host().ends_with(']');
+  if (url.host.empty() || has_bad_port || url.port > kHighestPort)
+    return Error{"it has no valid host and port"};
+  if (url.port <= 0) url.port = url.scheme == "https" ? 443 : 80;
+  const std::size_t colon = uri.user_info().find(':');
+  url.user = web::uri::decode(uri.user_info().substr(0, colon));
+  if (colon != std::string::npos)
+    url.password = web::uri::decode(uri.user_info().substr(colon + 1));
+  return url;
+} catch (const std::exception&) {
+  return Error{"it is not a URL"};  // The library's own words would quote any password.
+}
+
+std::string Url::Authority() const {
+  const bool is_ipv6 = host.find(':') != std::string::npos;
+  return (is_ipv6 ? '[' + host + ']' : host) + ':' + std::to_string(port);
+}
+
+bool BypassesProxy(const Url& server, std::string_view no_proxy) {
+  boost::system::error_code is_name;
+  const auto address = boost::asio::ip::make_address(server.host, is_name);
+  if (is_name ? server.host == "localhost" : address.is_loopback()) return true;
+  std::vector<std::string> entries;
+  boost::split(entries, boost::to_lower_copy(std::string(no_proxy)), boost::is_any_of(", "));
+  return std::ranges::any_of(entries, [&](const std::string& entry) {
+    if (entry == "*" || entry == server.host || entry == server.Authority()) return true;
+    if (!is_name) return IsInNetwork(address, entry);
+    const std::string domain = boost::trim_left_copy_if(entry, boost::is_any_of("*."));
+    return !domain.empty() && server.host.ends_with('.' + domain);
+  });
+}
+
+std::string Resource::Path(std::string_view space) const {
+  std::string path = (group.empty() ? "/api/" : "/apis/" + Escape(group) + '/') + Escape(version);
+  if (!space.empty()) path += "/namespaces/" + Escape(space);
+  return path + '/' + Escape(plural);
+}
+
+std::string Resource::Path(std::string_view space, std::string_view name) const {
+  return Path(space) + '/' + Escape(name);
+}
+
+}  // namespace ballast::kube

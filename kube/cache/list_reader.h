@@ -1,0 +1,36 @@
+#pragma once
+
+#include "encoding/json_view.h"
+#include "kube/cache/splitter.h"
+
+namespace ballast::kube {
+
+// Decodes a list response item by item, as its bytes arrive.
+class ListReader {
+ public:
+  explicit ListReader(std::function<void(JsonView item)> on_item)
+      : splitter_([on_item = std::move(on_item)](std::string_view text) -> Result<Ok> {
+          const Result<JsonDocument> item = JsonDocument::Parse(text);
+          if (!item) return item.error();
+          on_item(item->root());
+          return Ok{};
+        }) {}
+
+  Result<Ok> Feed(std::string_view bytes) { return splitter_.Feed(bytes); }
+
+  // The list without its items, or an error if what arrived was not one whole list.
+  Result<JsonDocument> Finish() const {
+    Result<JsonDocument> list = JsonDocument::Parse(splitter_.envelope());
+    if (!list) return list;
+    for (const auto& [key, value] : list->root().Members()) {
+      // Go writes an empty list as null.
+      if (key == "items" && (!value || value.Dump() == "[]")) return list;
+    }
+    return Error{"malformed response: it is not a list"};
+  }
+
+ private:
+  ListSplitter splitter_;
+};
+
+}  // namespace ballast::kube

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "kube/cache/informer.h"
+#include "runtime/subscription.h"
+
+namespace ballast::controller {
+
+// Counts who needs one cache in which namespaces, so that nothing else is watched or read.
+class Demand {
+ public:
+  // `cover` is called from the loop, once for a whole batch of changes.
+  explicit Demand(std::function<void(const kube::Namespaces&)> cover)
+      : timer_([this, cover = std::move(cover)] {
+          kube::Namespaces spaces;
+          std::erase_if(needs_, [](const auto& need) { return need.second.expired(); });
+          for (const auto& [space, need] : needs_) spaces.insert(space);
+          cover(spaces);
+        }) {}
+
+  explicit Demand(kube::WatchSet& watches)
+      : Demand([&watches](const kube::Namespaces& spaces) { watches.Cover(spaces); }) {}
+
+  // The empty name is all namespaces.
+  [[nodiscard]] Registration Need(std::string_view space) {
+    std::weak_ptr<void>& need = needs_[std::string(space)];
+    if (!need.expired()) return need.lock();
+    timer_.FireBy(kube::SteadyNow());
+    // With a delay, so that an object that is deleted and made again costs no relist.
+    Registration first =
+        OnDrop([this] { timer_.FireBy(kube::SteadyNow() + std::chrono::seconds{30}); });
+    need = first;
+    return first;
+  }
+
+ private:
+  kube::TextMap<std::weak_ptr<void>> needs_;
+  kube::Timer timer_;
+};
+
+// A cache that holds only the namespaces in demand.
+template <typename Record>
+struct DemandedCache : kube::Cache<Record> {
+  using kube::Cache<Record>::Cache;
+
+  Demand demand{this->watches};
+};
+
+}  // namespace ballast::controller

@@ -1,0 +1,152 @@
+#include "kube/cache/reflector.h"
+
+#include <fmt/core.h>
+#include <glog/logging.h>
+
+namespace ballast::kube {
+namespace {
+
+using std::chrono::seconds;
+
+// Each page makes etcd count the keys that remain, so small pages cost it dearly.
+constexpr std::string_view kPageSize = "2000";
+constexpr seconds kPageTimeout{120};
+constexpr seconds kAbsentKindPoll{10};
+
+// HTTP/1.1 has no ping. The server ends each watch, so one that outlasts its time is half-open.
+constexpr seconds kShortestWatch{35};
+constexpr seconds kLongestWatch{50};
+constexpr seconds kWatchGrace{5};
+
+// A resumed watch first sends what was missed, or says that it cannot.
+constexpr seconds kCatchUpTime{1};
+
+}  // namespace
+
+Reflector::Reflector(Client& client, WatchSpec spec, std::string scope, ObjectSink& sink,
+                     std::function<void()> on_state)
+    : client_(client),
+      spec_(std::move(spec)),
+      scope_(std::move(scope)),
+      sink_(sink),
+      on_state_(std::move(on_state)),
+      caught_up_timer_([this] {
+        backoff_.Reset();
+        SetState(true, true, "");
+      }) {
+  state_.heard_at = SteadyNow();
+  Resume();
+}
+
+void Reflector::Resume() {
+  if (!version_.empty()) return Watch();
+  epoch_ = sink_.BeginList();
+  ListPage("");
+}
+
+Request Reflector::NewRequest(Lane lane, std::string_view metadata_kind) const {
+  Request request{
+      .lane = lane, .resource = spec_.resource.Name(), .path = spec_.resource.Path(scope_)};
+  AddParameter(request.path, "labelSelector", spec_.label_selector);
+  AddParameter(request.path, "fieldSelector", spec_.field_selector);
+  if (spec_.metadata_only) {
+    request.accept =
+        fmt::format("application/json;as={};g=meta.k8s.io;v=v1,application/json", metadata_kind);
+  }
+  return request;
+}
+
+void Reflector::ListPage(std::string_view continuation) {
+  page_.emplace([this](JsonView item) { sink_.Upsert(item, ObjectSink::Source::kList); });
+  Request request = NewRequest(Lane::kRead, "PartialObjectMetadataList");
+  AddParameter(request.path, "limit", kPageSize);
+  AddParameter(request.path, "continue", continuation);
+  request.timeout = kPageTimeout;
+  request.on_data = [this](std::string_view bytes) { return page_->Feed(bytes); };
+  call_ = client_.Send(std::move(request), [this](const Reply& reply) { OnPage(reply); });
+}
+
+void Reflector::OnPage(const Reply& reply) {
+  if (!reply && reply.error().code == kNotFound && spec_.may_be_absent) {
+    sink_.RemoveUnlisted(scope_, epoch_);
+    if (!spec_.list_only) retry_timer_.FireAfter(kAbsentKindPoll);
+    return SetState(true, true, "");
+  }
+  if (!reply) return Fail("list", reply.error());
+  const Result<JsonDocument> list = page_->Finish();
+  if (!list) return Fail("list", {.message = list.error().message});
+  const JsonView metadata = list->root()["metadata"];
+  if (const auto more = metadata["continue"].Text(); !more.empty()) return ListPage(more);
+  version_ = metadata["resourceVersion"].Text();
+  if (version_.empty()) return Fail("list", {.message = "the list has no resourceVersion"});
+  sink_.RemoveUnlisted(scope_, epoch_);
+  if (!spec_.list_only) Watch();
+  SetState(true, true, "");
+}
+
+void Reflector::Watch() {
+  const auto length = std::chrono::floor<seconds>(RandomBetween(kShortestWatch, kLongestWatch));
+  events_.emplace([this](std::string_view line) { return OnEvent(line); });
+  Request request = NewRequest(Lane::kWatch, "PartialObjectMetadata");
+  AddParameter(request.path, "watch", "true");
+  AddParameter(request.path, "allowWatchBookmarks", "true");
+  AddParameter(request.path, "resourceVersion", version_);
+  AddParameter(request.path, "timeoutSeconds", std::to_string(length.count()));
+  request.timeout = length + kWatchGrace;
+  request.longest_silence = seconds{10};
+  request.retry_when_told = false;  // The cache is stale meanwhile, and has to say so.
+  request.on_open = [this] { caught_up_timer_.FireAfter(kCatchUpTime); };
+  request.on_data = [this](std::string_view bytes) {
+    Result<Ok> taken = events_->Feed(bytes);
+    if (!taken) version_.clear();  // Resuming would meet the same error or unreadable event.
+    return taken;
+  };
+  watch_began_ = SteadyNow();
+  call_ = client_.Send(std::move(request), [this](const Reply& reply) { OnWatchEnd(reply); });
+}
+
+Result<Ok> Reflector::OnEvent(std::string_view line) {
+  const Result<JsonDocument> event = JsonDocument::Parse(line);
+  if (!event) return event.error();
+  const std::string_view type = event->root()["type"].Text();
+  const JsonView object = event->root()["object"];
+  if (type == "ERROR") return Error{object["message"].String()};
+  version_ = object["metadata"]["resourceVersion"].Text();
+  if (version_.empty()) return Error{"malformed event: it has no resourceVersion"};
+  state_.heard_at = SteadyNow();
+  if (type == "ADDED" || type == "MODIFIED") sink_.Upsert(object, ObjectSink::Source::kWatch);
+  if (type == "DELETED") sink_.Remove(object);
+  return Ok{};
+}
+
+void Reflector::OnWatchEnd(const Reply& reply) {
+  caught_up_timer_.Cancel();
+  if (reply && SteadyNow() - watch_began_ > kCatchUpTime) {
+    state_.heard_at = SteadyNow();
+    return Watch();
+  }
+  if (reply) return Fail("watch", {.message = "the server closed it at once"});
+  // 504 is how the server says that our version is ahead of its own, as after a restore.
+  constexpr int kGatewayTimeout = 504;
+  const int code = reply.error().code;
+  if (code == kGone || code == kNotFound || code == kGatewayTimeout) version_.clear();
+  Fail("watch", reply.error());
+}
+
+void Reflector::Fail(std::string_view verb, const ApiError& error) {
+  std::string message = fmt::format("cannot {} {}{}{}: {}", verb, spec_.resource.Name(),
+                                    scope_.empty() ? "" : " in ", scope_, error.message);
+  LOG_IF(WARNING, message != state_.error && !spec_.list_only) << message;
+  retry_timer_.FireAfter(backoff_.Next(error.retry_after));
+  SetState(state_.synced, false, std::move(message));
+}
+
+void Reflector::SetState(bool synced, bool fresh, std::string error) {
+  if (fresh) state_.heard_at = SteadyNow();
+  if (synced == state_.synced && fresh == state_.fresh && error == state_.error) return;
+  LOG_IF(INFO, fresh && !state_.error.empty()) << spec_.resource.Name() << " are current again";
+  state_ = {synced, fresh, std::move(error), state_.heard_at};
+  on_state_();
+}
+
+}  // namespace ballast::kube

@@ -1,0 +1,121 @@
+#include "kube/cache/splitter.h"
+
+#include <fmt/core.h>
+
+#include "encoding/limits.h"
+
+namespace ballast::kube {
+namespace {
+
+constexpr std::string_view kJsonSpace = " \t\r\n";
+
+Result<Ok> AppendWithinLimit(std::string& held, std::string_view bytes) {
+  if (held.size() + bytes.size() > kLargestObject) {
+    return Error{fmt::format("an object is over the limit of {} MiB", kLargestObject / kMebibyte)};
+  }
+  held += bytes;
+  return Ok{};
+}
+
+// Passes on the object that ends with `tail`, without a copy if it came in one piece.
+Result<Ok> DeliverObject(std::string& partial, std::string_view tail, const OnObjectText& deliver) {
+  if (partial.empty() && tail.size() <= kLargestObject) return deliver(tail);
+  if (auto held = AppendWithinLimit(partial, tail); !held) return held;
+  return deliver(std::exchange(partial, {}));
+}
+
+// Whether `envelope`, which ends in a bracket, has just opened the array of items.
+bool OpensItems(std::string_view envelope) {
+  for (const std::string_view token : {"[", ":", "\"items\""}) {
+    envelope = envelope.substr(0, envelope.find_last_not_of(kJsonSpace) + 1);
+    if (!envelope.ends_with(token)) return false;
+    envelope.remove_suffix(token.size());
+  }
+  return !envelope.ends_with('\\');
+}
+
+Error TooDeep() { return {fmt::format("nesting is over the limit of {}", kDeepestNesting)}; }
+
+}  // namespace
+
+Result<Ok> LineSplitter::Feed(std::string_view bytes) {
+  for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
+    if (end > 0 || !partial_.empty()) {
+      if (auto taken = DeliverObject(partial_, bytes.substr(0, end), on_line_); !taken)
+        return taken;
+    }
+    bytes.remove_prefix(end + 1);
+  }
+  return AppendWithinLimit(partial_, bytes);
+}
+
+Result<Ok> ListSplitter::Feed(std::string_view bytes) {
+  total_ += bytes.size();
+  if (total_ > kLargestList) {
+    return Error{fmt::format("the list is over the limit of {} MiB", kLargestList / kMebibyte)};
+  }
+  while (!bytes.empty()) {
+    auto scanned = place_ == Place::kItem           ? ScanItem(bytes)
+                   : place_ == Place::kBetweenItems ? ScanGap(bytes)
+                                                    : ScanEnvelope(bytes);
+    if (!scanned) return scanned;
+  }
+  return Ok{};
+}
+
+std::size_t ListSplitter::PassBracket(std::string_view bytes, std::size_t from) {
+  bool in_string = in_string_;
+  std::size_t at = from + (std::exchange(escaped_, false) ? 1 : 0);
+  for (; at < bytes.size(); ++at) {
+    const char c = bytes[at];
+    // Setting this bit folds each square bracket onto its curly one.
+    const int folded = c | 0x20;
+    if (c == '"') {
+      in_string = !in_string;
+    } else if (c == '\\') {
+      ++at;
+    } else if ((folded == '{' || folded == '}') && !in_string) {
+      depth_ += folded == '{' ? 1 : -1;
+      in_string_ = false;
+      return at + 1;
+    }
+  }
+  in_string_ = in_string;
+  escaped_ = at > bytes.size();
+  return std::string_view::npos;
+}
+
+Result<Ok> ListSplitter::ScanEnvelope(std::string_view& bytes) {
+  const std::size_t end = PassBracket(bytes, 0);
+  if (auto held = AppendWithinLimit(envelope_, bytes.substr(0, end)); !held) return held;
+  bytes.remove_prefix(std::min(end, bytes.size()));
+  if (depth_ > kDeepestNesting) return TooDeep();
+  if (end != std::string_view::npos && depth_ == 2 && OpensItems(envelope_)) {
+    place_ = Place::kBetweenItems;
+  }
+  return Ok{};
+}
+
+Result<Ok> ListSplitter::ScanGap(std::string_view& bytes) {
+  bytes.remove_prefix(std::min(bytes.find_first_not_of(", \t\r\n"), bytes.size()));
+  if (bytes.empty()) return Ok{};
+  if (bytes[0] != '{' && bytes[0] != ']') return Error{"malformed JSON: an item is not an object"};
+  place_ = bytes[0] == '{' ? Place::kItem : Place::kEnvelope;
+  return Ok{};
+}
+
+Result<Ok> ListSplitter::ScanItem(std::string_view& bytes) {
+  constexpr int kDepthOfItems = 2;
+  std::size_t end = 0;
+  do {
+    end = PassBracket(bytes, end);
+    if (end == std::string_view::npos) return AppendWithinLimit(partial_, std::exchange(bytes, {}));
+    if (depth_ > kDeepestNesting) return TooDeep();
+  } while (depth_ > kDepthOfItems);
+  const std::string_view tail = bytes.substr(0, end);
+  bytes.remove_prefix(end);
+  place_ = Place::kBetweenItems;
+  return DeliverObject(partial_, tail, on_item_);
+}
+
+}  // namespace ballast::kube

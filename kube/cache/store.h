@@ -1,0 +1,159 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "encoding/json_view.h"
+
+namespace ballast::kube {
+
+// Lets a table keyed by std::string be searched with a string_view.
+struct TextHash {
+  using is_transparent = void;
+  std::size_t operator()(std::string_view text) const {
+    return std::hash<std::string_view>{}(text);
+  }
+};
+
+template <typename T>
+using TextMap = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
+
+// Null if absent.
+template <typename Map>
+[[nodiscard]] auto* FindIn(Map& map, const auto& key) {
+  const auto found = map.find(key);
+  return found == map.end() ? nullptr : &found->second;
+}
+
+// Versions of one resource are integers of any length.
+[[nodiscard]] inline bool IsOlderVersion(std::string_view version, std::string_view other) {
+  return std::pair(version.size(), version) < std::pair(other.size(), other);
+}
+
+// What a reflector fills.
+class ObjectSink {
+ public:
+  // Counts lists. An object that was last seen before a list began, and is not in it, is gone.
+  enum class Epoch : std::uint32_t {};
+  enum class Source { kList, kWatch };
+
+  virtual ~ObjectSink() = default;
+  virtual Epoch BeginList() = 0;
+  virtual void Upsert(JsonView object, Source source) = 0;
+  virtual void Remove(JsonView object) = 0;
+  // An empty `scope` is all namespaces.
+  virtual void RemoveUnlisted(std::string_view scope, Epoch list) = 0;
+};
+
+// Compact records by namespace and `name`, at addresses that are stable until they are removed. A
+// relist updates them in place, so it never doubles the memory. Loop only.
+template <typename Record>
+class Store final : public ObjectSink {
+ public:
+  using Decoder = std::function<Record(JsonView)>;
+  // `before` is null for an addition and `after` for a removal. `after` is the stored record; so is
+  // `before` in a removal, which is reported just before it happens.
+  using Observer =
+      std::function<void(std::string_view space, const Record* before, const Record* after)>;
+
+  Store(Decoder decode, Observer observer)
+      : decode_(std::move(decode)), observer_(std::move(observer)) {}
+
+  [[nodiscard]] const Record* Find(std::string_view space, std::string_view name) const {
+    const Slot* slot = FindSlot(space, name);
+    return slot == nullptr ? nullptr : &slot->record;
+  }
+
+  // `visit(namespace, record)`.
+  void ForEach(const auto& visit) const {
+    for (const auto& [space, slots] : spaces_) {
+      for (const Slot& slot : slots) visit(space, slot.record);
+    }
+  }
+
+  // Takes in what the server answered to a write, ahead of the watch.
+  void Advance(std::string_view space, Record record) {
+    const Slot* slot = FindSlot(space, record.name);
+    if (slot != nullptr && slot->record.uid == record.uid &&
+        IsOlderVersion(slot->record.version, record.version)) {
+      Replace(space, *slot, std::move(record));
+    }
+  }
+
+  Epoch BeginList() override { return epoch_ = Epoch{static_cast<std::uint32_t>(epoch_) + 1}; }
+
+  void Upsert(JsonView object, Source source) override {
+    const std::string_view space = object["metadata"]["namespace"].Text();
+    Record record = decode_(object);
+    const Slot* slot = FindSlot(space, record.name);
+    if (slot == nullptr) {
+      slot = &*spaces_[std::string(space)].insert({std::move(record), epoch_}).first;
+      return observer_(space, nullptr, &slot->record);
+    }
+    slot->seen = epoch_;
+    if constexpr (requires { record.version; }) {
+      if (source == Source::kWatch && IsOlderVersion(record.version, slot->record.version)) return;
+    }
+    Replace(space, *slot, std::move(record));
+  }
+
+  void Remove(JsonView object) override {
+    const auto space = spaces_.find(object["metadata"]["namespace"].Text());
+    if (space == spaces_.end()) return;
+    const auto slot = space->second.find(object["metadata"]["name"].Text());
+    if (slot == space->second.end()) return;
+    observer_(space->first, &slot->record, nullptr);
+    space->second.erase(slot);
+    if (space->second.empty()) spaces_.erase(space);
+  }
+
+  void RemoveUnlisted(std::string_view scope, Epoch list) override {
+    for (auto& space : spaces_) {
+      if (!scope.empty() && space.first != scope) continue;
+      std::erase_if(space.second, [&](const Slot& slot) {
+        if (slot.seen < list) observer_(space.first, &slot.record, nullptr);
+        return slot.seen < list;
+      });
+    }
+    std::erase_if(spaces_, [](const auto& space) { return space.second.empty(); });
+  }
+
+ private:
+  // A set rather than a map, so that the name is stored once. Only the name must not change.
+  struct Slot {
+    operator std::string_view() const noexcept { return record.name; }
+
+    mutable Record record;
+    mutable Epoch seen;
+  };
+  // Being noexcept, it spares each slot a stored copy of its hash.
+  struct NameHasher {
+    using is_transparent = void;
+    std::size_t operator()(std::string_view name) const noexcept { return TextHash{}(name); }
+  };
+  struct SameName {
+    using is_transparent = void;
+    bool operator()(std::string_view left, std::string_view right) const { return left == right; }
+  };
+
+  [[nodiscard]] const Slot* FindSlot(std::string_view space, std::string_view name) const {
+    const auto* slots = FindIn(spaces_, space);
+    if (slots == nullptr) return nullptr;
+    const auto found = slots->find(name);
+    return found == slots->end() ? nullptr : &*found;
+  }
+
+  void Replace(std::string_view space, const Slot& slot, Record record) {
+    std::swap(slot.record, record);
+    observer_(space, &record, &slot.record);
+  }
+
+  Decoder decode_;
+  Observer observer_;
+  TextMap<std::unordered_set<Slot, NameHasher, SameName>> spaces_;
+  Epoch epoch_{};
+};
+
+}  // namespace ballast::kube

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "api/selector.h"
+#include "encoding/json_view.h"
+
+namespace ballast::kube {
+
+// A scale target, from its own object or from its scale subresource.
+struct Scale {
+  std::string name;
+  std::string uid;
+  std::string version;
+  int spec_replicas = 0;
+  int status_replicas = 0;
+  Result<Selector> selector = Selector{};
+  bool rolling_out = false;  // Known only from the object itself.
+};
+
+[[nodiscard]] Scale DecodeScale(JsonView scale);
+
+// From a Deployment, StatefulSet or ReplicaSet.
+[[nodiscard]] Scale DecodeWorkload(JsonView workload);
+[[nodiscard]] Scale DecodeReplicationController(JsonView controller);
+
+// A merge patch that applies only to the version that was read, so it is safe to arrive twice.
+[[nodiscard]] std::string EncodeScalePatch(std::string_view version, int replicas);
+
+}  // namespace ballast::kube

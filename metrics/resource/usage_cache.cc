@@ -1,0 +1,126 @@
+#include "metrics/resource/usage_cache.h"
+
+#include <glog/logging.h>
+
+namespace ballast::metrics {
+namespace {
+
+constexpr std::chrono::milliseconds kProbeGap{500};
+constexpr std::chrono::milliseconds kHastyAlarm{1800};
+constexpr int kMostHastyAlarms = 4;
+constexpr int kPeriodsWithoutProbing = 8;
+
+kube::Request ListRequest(const char* plural, std::string_view scope, std::string_view selector) {
+  const kube::Resource resource = ResourceMetrics(plural);
+  kube::Request request{.resource = resource.Name(), .path = resource.Path(scope)};
+  kube::AddParameter(request.path, "labelSelector", selector);
+  return request;
+}
+
+}  // namespace
+
+UsageCache::UsageCache(kube::Client& client, Options options,
+                       std::function<void(std::string_view scope)> on_read,
+                       std::function<void()> on_nodes_read)
+    : client_(client),
+      options_(std::move(options)),
+      on_read_(std::move(on_read)),
+      on_nodes_read_(std::move(on_nodes_read)) {}
+
+void UsageCache::Cover(const kube::Namespaces& spaces) {
+  const kube::Namespaces scopes = kube::ScopesFor(spaces);
+  std::erase_if(sources_, [&](const auto& each) { return !scopes.contains(each.first); });
+  for (const std::string& scope : scopes) {
+    sources_.try_emplace(scope, client_, ListRequest("pods", scope, options_.pod_selector),
+                         options_.period,
+                         [this, scope](bool brought_news) { OnRead(scope, brought_news); });
+  }
+  if (SourceOf(probed_space_) == nullptr) ChooseProbe();
+}
+
+void UsageCache::CoverNodes(bool wanted) {
+  if (!wanted) return nodes_.reset();
+  if (nodes_) return;
+  nodes_.emplace(client_, ListRequest("nodes", "", ""), options_.period,
+                 [this](bool /*brought_news*/) { on_nodes_read_(); });
+}
+
+const UsageSource* UsageCache::SourceOf(std::string_view space) const {
+  const UsageSource* wide = kube::FindIn(sources_, std::string_view());
+  return wide != nullptr ? wide : kube::FindIn(sources_, space);
+}
+
+std::optional<Instant> UsageCache::OldestRead() const {
+  std::optional<Instant> oldest;
+  for (const auto& [scope, source] : sources_)
+    oldest = std::min(source.read_at(), oldest.value_or(Instant::max()));
+  return oldest;
+}
+
+void UsageCache::OnRead(std::string_view scope, bool brought_news) {
+  // A periodic read can see a scrape before the probe does, and then has to do the probe's job.
+  if (brought_news && scope == (sources_.contains("") ? "" : probed_space_)) {
+    const Instant seen_at = SourceOf(scope)->read_at();
+    for (auto& [other, source] : sources_) {
+      if (source.read_at() < seen_at - kProbeGap) source.Refresh();
+    }
+    if (nodes_ && nodes_->read_at() < seen_at - kProbeGap) nodes_->Refresh();
+  }
+  if (std::ranges::none_of(sources_, [](const auto& each) { return each.second.reading(); }) ||
+      !probe_timer_.pending()) {
+    ChooseProbe();
+  }
+  on_read_(scope);
+}
+
+void UsageCache::ChooseProbe() {
+  probe_call_.reset();
+  probe_timer_.Cancel();
+  const UsageTable* latest = nullptr;
+  for (const auto& [scope, source] : sources_) {
+    if (!source.snapshot() || !source.error().empty()) continue;
+    for (const auto& [space, table] : *source.snapshot()) {
+      if (latest != nullptr && table.latest_at() <= latest->latest_at()) continue;
+      latest = &table;
+      probed_space_ = space;
+    }
+  }
+  if (latest == nullptr || !IsDnsSubdomain(latest->latest_name()) || !IsDnsLabel(probed_space_))
+    return;
+  probed_pod_ = latest->latest_name();
+  probe_timer_.FireAt(std::max(kube::SteadyNow() + kProbeGap, probing_resumes_at_));
+}
+
+void UsageCache::Probe() {
+  const kube::Resource pods = ResourceMetrics("pods");
+  probe_call_ = client_.SendForJson({.lane = kube::Lane::kUsage,
+                                     .resource = pods.Name(),
+                                     .path = pods.Path(probed_space_, probed_pod_),
+                                     .timeout = std::chrono::seconds{5}},
+                                    [this](const kube::JsonReply& reply) { OnProbe(reply); });
+}
+
+// Each way out but the first leaves it to the next read to choose a probe again.
+void UsageCache::OnProbe(const kube::JsonReply& reply) {
+  const UsageSource* source = SourceOf(probed_space_);
+  const UsageTable* known =
+      source->snapshot() ? kube::FindIn(*source->snapshot(), probed_space_) : nullptr;
+  const bool hasty = kube::SteadyNow() - source->read_at() < kHastyAlarm;
+  UsageTable seen;
+  if (reply) seen.Add(*reply);
+  if (reply && known != nullptr && !seen.HasNewsFor(*known)) {
+    if (!hasty) hasty_alarms_ = 0;
+    return probe_timer_.FireAfter(kProbeGap);
+  }
+  if (!reply && reply.error().code != kube::kNotFound) return;
+  // One that fires at the first try, however long the read took, has told us nothing either.
+  if (++hasty_alarms_ >= kMostHastyAlarms) {
+    VLOG(1) << "the metrics API shows no distinct scrapes, so it is read once in each period";
+    hasty_alarms_ = 0;
+    probing_resumes_at_ = kube::SteadyNow() + kPeriodsWithoutProbing * options_.period;
+  }
+  for (auto& [scope, each] : sources_) each.Refresh();
+  if (nodes_) nodes_->Refresh();
+}
+
+}  // namespace ballast::metrics

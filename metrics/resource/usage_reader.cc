@@ -1,0 +1,78 @@
+#include "metrics/resource/usage_reader.h"
+
+#include <glog/logging.h>
+
+namespace ballast::metrics {
+namespace {
+
+constexpr std::chrono::seconds kShortestGapBetweenNews{2};
+
+}  // namespace
+
+kube::Resource ResourceMetrics(std::string plural) {
+  return {"metrics.k8s.io", "v1beta1", std::move(plural)};
+}
+
+UsageSource::UsageSource(kube::Client& client, kube::Request request, Duration period,
+                         OnRead on_read)
+    : client_(client), request_(std::move(request)), period_(period), on_read_(std::move(on_read)) {
+  request_.lane = kube::Lane::kUsage;
+  request_.timeout = std::chrono::minutes{1};
+  request_.on_data = [this](std::string_view bytes) { return reader_->Feed(bytes); };
+  Read();
+}
+
+void UsageSource::Refresh() {
+  if (!reading() && error_.empty()) timer_.FireBy(news_at_ + kShortestGapBetweenNews);
+}
+
+bool UsageSource::failed() const {
+  return !error_.empty() && (!snapshot_ || kube::SteadyNow() - failing_since_ >= period_);
+}
+
+void UsageSource::Read() {
+  began_at_ = kube::SteadyNow();
+  reader_.emplace([this](kube::JsonView item) { AddItem(item); });
+  call_ = client_.Send(request_, [this](const kube::Reply& reply) { OnReply(reply); });
+}
+
+void UsageSource::AddItem(kube::JsonView item) {
+  const std::string_view space = item["metadata"]["namespace"].Text();
+  // Items normally come grouped by namespace.
+  if (filling_ == nullptr || filling_->first != space)
+    filling_ = &*incoming_.try_emplace(std::string(space)).first;
+  filling_->second.Add(item);
+}
+
+void UsageSource::OnReply(const kube::Reply& reply) {
+  call_.reset();
+  filling_ = nullptr;
+  UsageSnapshot tables = std::exchange(incoming_, {});
+  if (!reply) return Fail(reply.error());
+  if (const auto whole = reader_->Finish(); !whole) return Fail({.message = whole.error().message});
+  bool has_news = false;
+  for (auto& [space, table] : tables) {
+    has_news |= table.Seal(snapshot_ ? kube::FindIn(*snapshot_, space) : nullptr);
+  }
+  snapshot_ = std::make_shared<const UsageSnapshot>(std::move(tables));
+  LOG_IF(INFO, !error_.empty()) << request_.resource << " can be read again";
+  error_.clear();
+  backoff_.Reset();
+  read_at_ = began_at_;
+  if (has_news) news_at_ = began_at_;
+  timer_.FireAt(began_at_ + period_);
+  on_read_(has_news);
+}
+
+void UsageSource::Fail(const kube::ApiError& error) {
+  std::string message = "cannot read " + request_.resource + ": " + error.message;
+  if (error.code == kube::kNotFound) message += "; is metrics-server installed?";
+  LOG_IF(WARNING, message != error_) << message;
+  if (error_.empty()) failing_since_ = began_at_;
+  error_ = std::move(message);
+  timer_.FireAfter(std::max(std::min(backoff_.Next(), period_),
+                            std::min<Duration>(error.retry_after, std::chrono::minutes{1})));
+  on_read_(false);
+}
+
+}  // namespace ballast::metrics

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "api/labels.h"
+#include "api/reading.h"
+#include "kube/cache/store.h"
+
+namespace ballast::metrics {
+
+// One read of the resource metrics of a namespace's pods, or of the nodes. Immutable once sealed.
+class UsageTable {
+ public:
+  // From a PodMetrics or a NodeMetrics.
+  void Add(kube::JsonView item);
+
+  // Keeps the id of `previous` unless this read brought something new. A pod that has merely left
+  // the list is no news. Returns whether it did.
+  bool Seal(const UsageTable* previous);
+
+  // The sum over the listed containers, or the one named. Nothing if any of them lacks the
+  // resource; negative if any of them is.
+  [[nodiscard]] std::optional<Sample> SampleOf(NameHash name, NameHash resource,
+                                               std::optional<NameHash> container = {}) const;
+
+  // Whether any item here is later than its match in `previous`, or as late and different.
+  [[nodiscard]] bool HasNewsFor(const UsageTable& previous) const;
+
+  [[nodiscard]] ReadingId id() const { return id_; }
+
+  // The item with the latest timestamp, which is the likeliest to change at the next scrape.
+  [[nodiscard]] const std::string& latest_name() const { return latest_name_; }
+  [[nodiscard]] Timestamp latest_at() const { return latest_at_; }
+
+ private:
+  static constexpr Timestamp kNoTimestamp = Timestamp::min();
+
+  // Names only have to differ from the few others of one pod, so half of their hashes will do.
+  enum class ShortHash : std::uint32_t {};
+  static ShortHash Shorten(NameHash name) {
+    return static_cast<ShortHash>(static_cast<std::uint32_t>(name));
+  }
+
+  struct Key {
+    ShortHash container;
+    ShortHash resource;
+
+    auto operator<=>(const Key&) const = default;
+  };
+  using Amounts = std::vector<std::pair<Key, Milli>>;
+  struct Item {
+    NameHash name;
+    Timestamp at;
+    std::chrono::duration<std::int32_t, std::milli> window;
+    std::uint32_t first_key;
+    std::uint32_t first_value;
+    std::uint16_t amounts;
+    std::uint16_t containers;
+  };
+
+  static void AddContainer(Amounts& amounts, NameHash container, kube::JsonView usage);
+  void Store(Item& item, const Amounts& amounts);
+  [[nodiscard]] const Item* Find(NameHash name) const;
+  [[nodiscard]] std::span<const Key> KeysOf(const Item& item) const {
+    return std::span(keys_).subspan(item.first_key, item.amounts);
+  }
+  [[nodiscard]] std::span<const Milli> ValuesOf(const Item& item) const {
+    return std::span(values_).subspan(item.first_value, item.amounts);
+  }
+
+  std::vector<Item> items_;  // Sorted by name once sealed.
+  std::vector<Key> keys_;    // The pods of a workload are listed together, and share theirs.
+  std::vector<Milli> values_;
+  ReadingId id_{};
+  std::string latest_name_;
+  Timestamp latest_at_ = kNoTimestamp;
+};
+
+// Never returns the same id twice. Loop only.
+[[nodiscard]] ReadingId NewReadingId();
+
+}  // namespace ballast::metrics

@@ -1,1 +1,0 @@
-ballast_library(PUBLIC ballast_api)

@@ -1,0 +1,57 @@
+#include "rebalancer/node_load_snapshot.h"
+
+#include <algorithm>
+
+namespace ballast::rebalancer {
+
+LoadBoard::LoadBoard(const Cluster& cluster, const Ledger& ledger, const Context& context)
+    : weights_(context.options.weights) {
+  const std::vector<NodeLoad> loads = AssessNodes(cluster, ledger, context);
+  for (NodeIndex node = 0; node < loads.size(); ++node) {
+    if (loads[node].node_class == NodeClass::kUnmeasured) continue;
+    nodes_[HashName(cluster.nodes()[node]->name)] = {loads[node], cluster.Requested(node)};
+  }
+  for (const Flight& flight : ledger.flights) {
+    if (!flight.awaits_binding()) continue;
+    // The pod's shared parts belong to the thread that made them.
+    unbound_.emplace_back(flight.move).pod = {
+        flight.move.pod.name, std::make_shared<PodIdentity>(*flight.move.pod.identity)};
+    const auto found = nodes_.find(HashName(flight.move.destination));
+    if (found != nodes_.end()) found->second.promised += flight.move.usage;
+  }
+  for (const Resident& resident : cluster.residents()) {
+    const auto& owner = resident.pod->identity->owner;
+    if (!owner || !resident.ready()) continue;
+    if (const auto usage =
+            context.history.OfPod(resident.home->name, resident.pod->name, context.now.wall)) {
+      Total& total = workloads_[HashName(owner->uid)];
+      total.usage += usage->latest;
+      ++total.pods;
+    }
+  }
+}
+
+const LoadBoard::Entry* LoadBoard::FindNode(std::string_view name) const {
+  const auto found = nodes_.find(HashName(name));
+  return found == nodes_.end() ? nullptr : &found->second;
+}
+
+const Move* LoadBoard::FindMove(const Pod& pod) const {
+  if (!pod.identity->owner) return nullptr;
+  const auto found = std::ranges::find(unbound_, pod.identity->owner->uid, &Move::workload);
+  return found == unbound_.end() ? nullptr : &*found;
+}
+
+Load LoadBoard::ExpectedUsage(const Pod& pod) const {
+  if (const Move* move = FindMove(pod)) return move->usage;
+  const auto& owner = pod.identity->owner;
+  const auto found = owner ? workloads_.find(HashName(owner->uid)) : workloads_.end();
+  return found == workloads_.end() ? RequestedLoad(pod) : found->second.usage / found->second.pods;
+}
+
+Load RequestedLoad(const Pod& pod) {
+  return {static_cast<double>(pod.resources->EffectiveRequest("cpu").value_or(0)),
+          static_cast<double>(pod.resources->EffectiveRequest("memory").value_or(0))};
+}
+
+}  // namespace ballast::rebalancer

@@ -1,0 +1,226 @@
+#include "scheduling/node_index.h"
+
+#include <algorithm>
+
+namespace ballast::rebalancer {
+namespace {
+
+constexpr std::size_t kCpuSlot = 0;
+constexpr std::size_t kMemorySlot = 1;
+constexpr std::size_t kPodsSlot = 2;
+constexpr Milli kOnePod = 1000;
+
+// The labels of which a match must have one, for each term that names such a set.
+std::vector<std::vector<NameHash>> AnchorsOf(const Selector& selector) {
+  std::vector<std::vector<NameHash>> anchors;
+  for (const Requirement& term : selector.requirements()) {
+    if (term.op != Requirement::Operator::kEquals && term.op != Requirement::Operator::kIn)
+      continue;
+    std::vector<NameHash>& labels = anchors.emplace_back();
+    for (const std::string& value : term.values) labels.push_back(HashLabel(term.key, value));
+    labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
+  }
+  return anchors;
+}
+
+// The entries of `index` under `key`, if any.
+template <typename Index>
+std::span<const typename Index::mapped_type::value_type> Under(
+    const Index& index, const typename Index::key_type& key) {
+  const auto found = index.find(key);
+  if (found == index.end()) return {};
+  return found->second;
+}
+
+// The anchor with the fewest entries in `index`.
+template <typename Index>
+const std::vector<NameHash>& Rarest(const std::vector<std::vector<NameHash>>& anchors,
+                                    const Index& index) {
+  return *std::ranges::min_element(anchors, {}, [&](const std::vector<NameHash>& labels) {
+    std::size_t entries = 0;
+    for (const NameHash label : labels) entries += Under(index, label).size();
+    return entries;
+  });
+}
+
+}  // namespace
+
+const PodScheduling& Resident::scheduling() const {
+  static const PodScheduling kUnknown{.unjudgeable = true};
+  return pod->placement->scheduling ? *pod->placement->scheduling : kUnknown;
+}
+
+Cluster::Cluster(const Snapshot& snapshot) : snapshot_(snapshot) {
+  for (const Node* node : snapshot.nodes) {
+    for (const auto& [name, amount] : node->allocatable.amounts) {
+      if (SlotOf(name) == resource_names_.size()) resource_names_.push_back(name);
+    }
+  }
+  for (const Node* node : snapshot.nodes) {
+    node_indexes_.emplace(node->name, accounts_.size());
+    Account& account = accounts_.emplace_back(Account{Requests(resource_names_.size() + 1)});
+    for (const auto& [name, amount] : node->allocatable.amounts)
+      account.free[SlotOf(name)] = amount;
+    account.allocatable_load = ToLoad(account.free);
+  }
+  for (const NamespaceView& home : snapshot.namespaces) {
+    for (const Pod* pod : home.pods) {
+      if (pod->finished()) continue;
+      const Resident& resident = Add({pod, &home, FindNode(pod->placement->node_name)});
+      if (const auto& owner = pod->identity->owner) by_owner_[owner->uid].push_back(&resident);
+    }
+  }
+}
+
+const Resident& Cluster::Add(const Resident& resident) {
+  const Resident& added = residents_.emplace_back(resident);
+  Cohort& cohort =
+      cohorts_[{added.home, added.pod->identity.get(), added.pod->placement->scheduling.get()}];
+  cohort.push_back(&added);
+  if (cohort.size() == 1) IndexCohort(cohort);
+  Charge(added, 1);
+  return added;
+}
+
+void Cluster::Relocate(const Resident& resident, NodeIndex node) {
+  Charge(resident, -1);
+  // Residents are const only to callers; they all live in `residents_`.
+  const_cast<Resident&>(resident).node = node;
+  Charge(resident, 1);
+}
+
+void Cluster::Charge(const Resident& resident, int sign) {
+  if (resident.node == kNoNode) return;
+  Account& account = accounts_[resident.node];
+  const Requests& requests = RequestsOf(*resident.pod);
+  for (std::size_t slot = 0; slot < requests.size(); ++slot) {
+    account.free[slot] -= sign * requests[slot];
+  }
+  account.requested_load = account.allocatable_load - ToLoad(account.free);
+  if (sign > 0) {
+    account.pods.push_back(&resident);
+  } else {
+    std::erase(account.pods, &resident);
+  }
+}
+
+void Cluster::IndexCohort(const Cohort& cohort) {
+  for (const auto& [key, value] : cohort.front()->pod->identity->labels.entries()) {
+    cohorts_by_label_[HashLabel(key, value)].push_back(&cohort);
+  }
+  for (const PodAffinityTerm& term : cohort.front()->scheduling().anti_affinity) {
+    if (!term.selector) continue;
+    const auto anchors = AnchorsOf(*term.selector);
+    if (anchors.empty()) {
+      broad_repulsions_.push_back({&term, &cohort});
+      continue;
+    }
+    for (const NameHash label : Rarest(anchors, repulsions_by_label_)) {
+      repulsions_by_label_[label].push_back({&term, &cohort});
+    }
+  }
+}
+
+std::size_t Cluster::SlotOf(std::string_view resource) const {
+  return std::ranges::find(resource_names_, resource) - resource_names_.begin();
+}
+
+NodeIndex Cluster::FindNode(std::string_view name) const {
+  const auto found = node_indexes_.find(name);
+  return found == node_indexes_.end() ? kNoNode : found->second;
+}
+
+const NamespaceView* Cluster::FindNamespace(std::string_view name) const {
+  const auto found = std::ranges::find(snapshot_.namespaces, name, &NamespaceView::name);
+  return found == snapshot_.namespaces.end() ? nullptr : &*found;
+}
+
+std::span<const Resident* const> Cluster::PodsOwnedBy(std::string_view owner_uid) const {
+  return Under(by_owner_, owner_uid);
+}
+
+const Requests& Cluster::RequestsOf(const Pod& pod) const {
+  const PodResources& resources = *pod.resources;
+  Requests& requests = requests_[&resources];
+  if (!requests.empty()) return requests;
+  requests.resize(resource_names_.size() + 1);
+  const auto include = [&](const ResourceList& list) {
+    for (const auto& [name, amount] : list.amounts) {
+      Int128& slot = requests[SlotOf(name)];
+      slot = std::max<Int128>(slot, *resources.EffectiveRequest(name));
+    }
+  };
+  for (const Container& container : resources.containers) include(container.requests);
+  include(resources.pod_requests);
+  include(resources.overhead);
+  requests[kPodsSlot] = kOnePod;
+  return requests;
+}
+
+int Cluster::TimesFitting(const Requests& requests, NodeIndex node) const {
+  const Requests& free = accounts_[node].free;
+  Int128 times = std::numeric_limits<int>::max();
+  for (std::size_t slot = 0; slot < requests.size(); ++slot) {
+    if (requests[slot] > 0) times = std::clamp<Int128>(free[slot] / requests[slot], 0, times);
+  }
+  return static_cast<int>(times);
+}
+
+Load Cluster::ToLoad(const Requests& requests) {
+  return {static_cast<double>(Saturate<Milli>(requests[kCpuSlot])),
+          static_cast<double>(Saturate<Milli>(requests[kMemorySlot]))};
+}
+
+const std::vector<NodeVerdict>& Cluster::VerdictsOf(const NodeRules& rules) const {
+  // Compared by value: thousands of templates share a handful of rules.
+  for (const auto& [known, verdicts] : verdicts_) {
+    if (known == rules) return verdicts;
+  }
+  std::vector<NodeVerdict> verdicts;
+  verdicts.reserve(nodes().size());
+  for (const Node* node : nodes()) {
+    const bool selected = rules.Selects(*node);
+    const bool tolerated = rules.ToleratesHardTaints(*node);
+    verdicts.push_back(
+        {selected, tolerated, selected && tolerated && node->ready && !node->unschedulable});
+  }
+  return verdicts_.emplace_back(rules, std::move(verdicts)).second;
+}
+
+const Domains& Cluster::DomainsOf(const std::string& topology_key) const {
+  const auto [entry, added] = domains_.try_emplace(topology_key);
+  Domains& domains = entry->second;
+  if (!added) return domains;
+  std::unordered_map<std::string_view, int> numbers;
+  for (const Node* node : nodes()) {
+    const auto value = node->labels.Find(topology_key);
+    const int next = static_cast<int>(numbers.size());
+    domains.of_node.push_back(value ? numbers.try_emplace(*value, next).first->second
+                                    : Domains::kNone);
+  }
+  domains.count = numbers.size();
+  return domains;
+}
+
+std::vector<const Cohort*> Cluster::CohortsNear(const Selector& selector) const {
+  std::vector<const Cohort*> near;
+  const auto anchors = AnchorsOf(selector);
+  if (anchors.empty()) {
+    for (const auto& [key, cohort] : cohorts_) near.push_back(&cohort);
+    return near;
+  }
+  for (const NameHash label : Rarest(anchors, cohorts_by_label_)) {
+    std::ranges::copy(Under(cohorts_by_label_, label), std::back_inserter(near));
+  }
+  return near;
+}
+
+std::vector<Cluster::Repulsion> Cluster::RepulsionsNear(const Labels& labels) const {
+  std::vector<Repulsion> near = broad_repulsions_;
+  for (const auto& [key, value] : labels.entries()) {
+    std::ranges::copy(Under(repulsions_by_label_, HashLabel(key, value)), std::back_inserter(near));
+  }
+  return near;
+}
+
+}  // namespace ballast::rebalancer

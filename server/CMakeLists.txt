@@ -1,1 +1,0 @@
-ballast_library(PUBLIC ballast_controller PRIVATE Boost::headers Threads::Threads)

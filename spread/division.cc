@@ -1,0 +1,188 @@
+#include "spread/division.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "api/arithmetic.h"
+
+namespace ballast::rebalancer {
+namespace {
+
+class Divider {
+ public:
+  Divider(int replicas, std::span<const Recipient> recipients)
+      : replicas_(replicas), recipients_(recipients), parts_(recipients.size()) {
+    for (std::size_t index = 0; index < recipients.size(); ++index) {
+      groups_.resize(std::max(groups_.size(), recipients[index].group + 1));
+      groups_[recipients[index].group].push_back(index);
+    }
+  }
+
+  std::vector<int> Divide(Division division) && {
+    switch (division) {
+      case Division::kEven:
+        FillEvenly(/*overflow=*/false);
+        break;
+      case Division::kStaticWeight:
+        FillByWeight();
+        break;
+      case Division::kDynamicWeight:
+        AdjustHoldings(/*aggregate=*/false);
+        FillEmptyGroups();
+        break;
+      case Division::kAggregated:
+        AdjustHoldings(/*aggregate=*/true);
+        break;
+      case Division::kDuplicated:
+        parts_.assign(parts_.size(), replicas_);
+        return std::move(parts_);
+    }
+    if (Missing() > 0) FillEvenly(/*overflow=*/true);
+    return std::move(parts_);
+  }
+
+ private:
+  [[nodiscard]] std::int64_t Missing() const {
+    return replicas_ - std::accumulate(parts_.begin(), parts_.end(), std::int64_t{0});
+  }
+
+  [[nodiscard]] std::int64_t PartOfGroup(std::size_t group) const {
+    std::int64_t sum = 0;
+    for (const std::size_t index : groups_[group]) sum += parts_[index];
+    return sum;
+  }
+
+  [[nodiscard]] int RoomOf(std::size_t index) const {
+    return std::max(recipients_[index].available - parts_[index], 0);
+  }
+
+  // Equal weights make Webster's method fill the lowest first.
+  void FillEvenly(bool overflow) {
+    std::vector<std::vector<Party>> members(groups_.size());
+    std::vector<Party> groups(groups_.size(), Party{.limit = 0});
+    for (std::size_t index = 0; index < parts_.size(); ++index) {
+      const Recipient& recipient = recipients_[index];
+      const int limit = overflow && recipient.reachable
+                            ? kUnlimited
+                            : std::max(recipient.available, parts_[index]);
+      members[recipient.group].push_back({1, parts_[index], limit, recipient.held});
+      Party& group = groups[recipient.group];
+      group.seats += parts_[index];
+      group.limit = Saturate<int>(Int128{group.limit} + limit);
+      group.held = Saturate<int>(Int128{group.held} + recipient.held);
+    }
+    Apportion(static_cast<int>(Missing()), groups);
+    for (std::size_t group = 0; group < groups.size(); ++group) {
+      Apportion(static_cast<int>(groups[group].seats - PartOfGroup(group)), members[group]);
+      for (std::size_t at = 0; at < members[group].size(); ++at) {
+        parts_[groups_[group][at]] = members[group][at].seats;
+      }
+    }
+  }
+
+  // Static weights are the user's order, so only pods that cannot run limit them.
+  void FillByWeight() {
+    std::vector<Party> parties;
+    parties.reserve(parts_.size());
+    for (const Recipient& each : recipients_) {
+      parties.push_back({each.weight, 0,
+                         each.impaired || !each.reachable ? each.available : kUnlimited,
+                         each.held});
+    }
+    const auto claim = [&](std::size_t index) {
+      const Party& party = parties[index];
+      return std::tuple(party.limit > 0 ? -party.weight : 0, party.held == 0, index);
+    };
+    std::vector<std::size_t> firsts;
+    for (const auto& group : groups_) {
+      if (group.empty()) continue;
+      const std::size_t first = std::ranges::min(group, {}, claim);
+      if (std::get<0>(claim(first)) < 0) firsts.push_back(first);
+    }
+    std::ranges::sort(firsts, {}, claim);
+    firsts.resize(std::min<std::size_t>(firsts.size(), replicas_));
+    for (const std::size_t index : firsts) parties[index].seats = 1;
+    Apportion(replicas_ - static_cast<int>(firsts.size()), parties);
+    std::ranges::transform(parties, parts_.begin(), &Party::seats);
+  }
+
+  // Divides only an increase, by room; a decrease keeps the proportions.
+  void AdjustHoldings(bool aggregate) {
+    std::ranges::transform(recipients_, parts_.begin(), [](const Recipient& each) {
+      return std::min(each.held, each.available);
+    });
+    const bool growing = Missing() >= 0;
+    const int seats = growing ? static_cast<int>(Missing()) : replicas_;
+    std::vector<Party> parties;
+    parties.reserve(parts_.size());
+    for (std::size_t index = 0; index < parts_.size(); ++index) {
+      const int weight = growing ? RoomOf(index) : parts_[index];
+      parties.push_back({.weight = weight, .limit = weight});
+    }
+    if (aggregate) KeepFewest(seats, parties);
+    Apportion(seats, parties);
+    for (std::size_t index = 0; index < parts_.size(); ++index) {
+      parts_[index] = (growing ? parts_[index] : 0) + parties[index].seats;
+    }
+    // Pods that fit nowhere wait where they are, where a node may already be coming for them.
+    std::int64_t missing = Missing();
+    for (std::size_t index = 0; index < parts_.size() && missing > 0; ++index) {
+      if (!recipients_[index].reachable) continue;
+      const auto kept =
+          std::clamp<std::int64_t>(recipients_[index].held - parts_[index], 0, missing);
+      parts_[index] += static_cast<int>(kept);
+      missing -= kept;
+    }
+  }
+
+  void KeepFewest(std::int64_t seats, std::vector<Party>& parties) const {
+    std::vector<std::size_t> order(parties.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](std::size_t index) {
+      return std::tuple(parts_[index] == 0, -parties[index].weight, index);
+    });
+    for (const std::size_t index : order) {
+      if (seats <= 0) parties[index].weight = 0;
+      seats -= parties[index].weight;
+    }
+  }
+
+  // Takes from whoever has just gained most, so that as a rule no running pod is moved for this.
+  void FillEmptyGroups() {
+    std::vector<std::int64_t> sums(groups_.size());
+    for (std::size_t group = 0; group < sums.size(); ++group) sums[group] = PartOfGroup(group);
+    std::vector<std::size_t> all(parts_.size());
+    std::iota(all.begin(), all.end(), 0);
+    const auto need = [&](std::size_t index) {
+      const Recipient& each = recipients_[index];
+      return std::tuple(sums[each.group] == 0 && RoomOf(index) > 0, each.held, RoomOf(index));
+    };
+    const auto plenty = [&](std::size_t index) {
+      const Recipient& each = recipients_[index];
+      return std::tuple(sums[each.group] > 1 && parts_[index] > 0, parts_[index] > each.held,
+                        parts_[index]);
+    };
+    while (!all.empty()) {
+      const std::size_t taker = std::ranges::max(all, {}, need);
+      const std::size_t giver = std::ranges::max(all, {}, plenty);
+      if (!std::get<0>(need(taker)) || !std::get<0>(plenty(giver))) return;
+      --parts_[giver];
+      --sums[recipients_[giver].group];
+      ++parts_[taker];
+      ++sums[recipients_[taker].group];
+    }
+  }
+
+  int replicas_;
+  std::span<const Recipient> recipients_;
+  std::vector<std::vector<std::size_t>> groups_;
+  std::vector<int> parts_;
+};
+
+}  // namespace
+
+std::vector<int> Divide(Division division, int replicas, std::span<const Recipient> recipients) {
+  return Divider(replicas, recipients).Divide(division);
+}
+
+}  // namespace ballast::rebalancer

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "api/spread.h"
+#include "spread/webster.h"
+
+namespace ballast::rebalancer {
+
+// A member of a selected group.
+struct Recipient {
+  std::size_t group = 0;  // Groups are numbered in the order in which they win ties.
+  int weight = 1;
+  int held = 0;                // Its part until now.
+  int available = kUnlimited;  // The most that fit, counting those it holds.
+  bool impaired = false;       // `available` has been shown by pods that could not run.
+  bool reachable = true;       // Otherwise it is given no more than `available`, come what may.
+};
+
+// Each recipient's part of `replicas`. What fits nowhere is assigned all the same, so the parts sum
+// to `replicas` if any recipient is reachable, except under kDuplicated. Ties go to what is held,
+// then to the earlier recipient.
+[[nodiscard]] std::vector<int> Divide(Division division, int replicas,
+                                      std::span<const Recipient> recipients);
+
+}  // namespace ballast::rebalancer

@@ -1,1 +1,0 @@
-ballast_unit_test(ballast_kube ballast_test_support)

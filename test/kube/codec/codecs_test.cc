@@ -1,0 +1,140 @@
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "kube/codec/autoscaler.h"
+#include "kube/codec/pod.h"
+#include "kube/codec/scale.h"
+#include "test/support/parsed.h"
+
+namespace ballast::kube {
+namespace {
+
+using nlohmann::json;
+
+json Patched(const char* original, const std::string& patch) {
+  json object = json::parse(original);
+  object.merge_patch(json::parse(patch));
+  return object;
+}
+
+constexpr const char* kRunningPod = R"({
+  "metadata": {"name": "web-1", "labels": {"app": "web"}, "ownerReferences": [
+    {"kind": "Other", "name": "bystander"},
+    {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "uid": "7", "controller": true}]},
+  "spec": {
+    "containers": [{"name": "app", "resources": {"requests": {"cpu": "250m"}}}],
+    "initContainers": [
+      {"name": "proxy", "restartPolicy": "Always", "resources": {"requests": {"cpu": 0.1}}},
+      {"name": "setup"}]},
+  "status": {"phase": "Running", "startTime": "2026-01-01T00:00:00Z", "conditions": [
+    {"type": "Ready", "status": "False", "lastTransitionTime": "2026-01-01T00:01:00Z"},
+    {"type": "PodScheduled", "status": "True"}]}})";
+
+TEST(PodCodecTest, KeepsWhatADecisionNeeds) {
+  const Pod pod = PodDecoder().Decode(Parsed(kRunningPod).root());
+  EXPECT_EQ(pod.identity->labels.Find("app"), "web");
+  EXPECT_EQ(pod.identity->owner, (Owner{"apps", "ReplicaSet", "web", "7"}));
+  EXPECT_EQ(pod.phase, Phase::kRunning);
+  EXPECT_EQ(pod.readiness, Readiness::kFalse);
+  EXPECT_EQ(pod.readiness_changed - pod.start_time.value(), std::chrono::minutes{1});
+  EXPECT_FALSE(pod.terminating);
+  const std::vector<Container>& containers = pod.resources->containers;
+  ASSERT_EQ(containers.size(), 3);
+  EXPECT_EQ(containers[0].requests.Find("cpu"), 250);
+  EXPECT_EQ(containers[1].requests.Find("cpu"), 100);
+  EXPECT_EQ(containers[1].role, Container::Role::kSidecar);
+  EXPECT_EQ(containers[2].role, Container::Role::kInit);
+}
+
+TEST(PodCodecTest, PodsShareExactlyThePartsThatAreEqual) {
+  const struct {
+    const char* patch;
+    bool same_identity;
+    bool same_resources;
+  } cases[] = {
+      {R"({"metadata": {"name": "web-2"}, "status": null})", true, true},
+      {R"({"metadata": {"labels": {"app": "db"}}})", false, true},
+      {R"({"metadata": {"ownerReferences": null}})", false, true},
+      {R"({"spec": {"initContainers": null}})", true, false},
+      {R"({"spec": {"resources": {"requests": {"cpu": "1"}}}})", true, false},
+      {R"({"spec": {"overhead": {"cpu": "1"}}})", true, false},
+  };
+  PodDecoder decoder;
+  const Pod first = decoder.Decode(Parsed(kRunningPod).root());
+  for (const auto& c : cases) {
+    const Pod other = decoder.Decode(Parsed(Patched(kRunningPod, c.patch).dump()).root());
+    EXPECT_EQ(other.identity == first.identity, c.same_identity) << c.patch;
+    EXPECT_EQ(other.resources == first.resources, c.same_resources) << c.patch;
+  }
+}
+
+TEST(ScaleCodecTest, AnAbsentCountIsZero) {
+  const Scale scale = DecodeScale(Parsed(R"({"spec": {}, "status": {"selector": "a=b"}})").root());
+  EXPECT_EQ(scale.spec_replicas, 0);
+  EXPECT_EQ(scale.selector->ToString(), "a=b");
+}
+
+TEST(ScaleCodecTest, ReadsAWorkloadsSelector) {
+  const JsonDocument workload = Parsed(R"({"spec": {"replicas": 3, "selector": {
+      "matchLabels": {"app": "web"},
+      "matchExpressions": [{"key": "tier", "operator": "NotIn", "values": ["b", "a"]}]}}})");
+  EXPECT_EQ(DecodeWorkload(workload.root()).spec_replicas, 3);
+  EXPECT_EQ(DecodeWorkload(workload.root()).selector->ToString(), "app=web,tier notin (a,b)");
+}
+
+TEST(ScaleCodecTest, APatchNamesTheVersionThatWasRead) {
+  EXPECT_EQ(EncodeScalePatch("12", 0),
+            R"({"metadata":{"resourceVersion":"12"},"spec":{"replicas":0}})");
+}
+
+AutoscalerObject AutoscalerWith(const std::string& patch) {
+  constexpr const char* kLeast = R"({"metadata": {"name": "web", "resourceVersion": "5"}, "spec": {
+      "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
+      "maxReplicas": 9}})";
+  return DecodeAutoscaler(Parsed(Patched(kLeast, patch).dump()).root());
+}
+
+TEST(AutoscalerCodecTest, AppliesTheDefaultsOfTheApi) {
+  const AutoscalerObject object =
+      AutoscalerWith(R"({"spec": {"behavior": {"scaleDown": {"selectPolicy": "Min"}}}})");
+  EXPECT_EQ(object.problem, "");
+  EXPECT_EQ(object.spec.min_replicas, 1);
+  EXPECT_THAT(
+      object.spec.metrics,
+      testing::ElementsAre(MetricSpec{MetricType::kResource, TargetType::kUtilization, 80, "cpu"}));
+  Behavior expected;
+  expected.down.select = ScalingRules::Select::kMin;
+  EXPECT_EQ(object.spec.behavior, Sparse(expected));
+}
+
+TEST(AutoscalerCodecTest, NamesTheFieldThatIsWrong) {
+  const std::pair<const char*, const char*> cases[] = {
+      {R"({"spec": {"minReplicas": 10}})", "Replicas"},
+      {R"({"spec": {"metrics": [{"type": "Pods"}]}})", "spec.metrics[0]"},
+      {R"({"spec": {"behavior": {"scaleUp": {"tolerance": "some"}}}})", "scaleUp.tolerance"},
+      {R"({"spec": {"tuning": {"syncPeriodSeconds": "5"}}})", "syncPeriodSeconds"},
+      {R"({"metadata": {"annotations": {"ballast.dev/metrics-max-age": "5"}}})", "metrics-max-age"},
+  };
+  for (const auto& [patch, field] : cases)
+    EXPECT_THAT(AutoscalerWith(patch).problem, testing::HasSubstr(field));
+}
+
+TEST(AutoscalerCodecTest, AStatusReadsBackAsItWasWritten) {
+  const Timestamp time = ParseTimestamp("2026-01-01T00:00:00Z").value();
+  AutoscalerStatus status{.observed_generation = 2,
+                          .current_replicas = 3,
+                          .desired_replicas = 4,
+                          .last_scale_time = time,
+                          .metrics = {MetricStatus{450, 90}},
+                          .scale_events = {{time, 1, true}, {time, -2, false}}};
+  status.conditions.Set(kAbleToScale, false, "Reason", "a \"quoted\" message", time);
+  for (const AutoscalerKind kind : {AutoscalerKind::kNative, AutoscalerKind::kCustom}) {
+    const std::string patch = EncodeStatusPatch(kind, AutoscalerWith("{}"), status);
+    EXPECT_EQ(json::parse(patch)["metadata"]["resourceVersion"], "5");
+    EXPECT_EQ(AutoscalerWith(patch).status, status) << patch;
+  }
+}
+
+}  // namespace
+}  // namespace ballast::kube

@@ -1,1 +1,0 @@
-ballast_unit_test(ballast_metrics)

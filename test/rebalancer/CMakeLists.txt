@@ -1,1 +1,0 @@
-ballast_unit_test(ballast_rebalancer nlohmann_json::nlohmann_json)

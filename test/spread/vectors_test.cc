@@ -1,0 +1,107 @@
+#include "test/rebalancer/vectors.h"
+
+#include <set>
+
+#include "spread/group_selection.h"
+#include "spread/webster.h"
+#include "test/spread/scene.h"
+
+namespace ballast::rebalancer {
+namespace {
+
+using nlohmann::json;
+
+std::vector<Offer> OffersFrom(const json& list, const char* available = "available") {
+  std::vector<Offer> offers;
+  for (const json& each : list) offers.push_back({each["score"], each[available]});
+  return offers;
+}
+
+std::int64_t GroupScoreOf(const json& input, const char* members) {
+  const std::vector<Offer> offers = OffersFrom(input[members]);
+  return input["type"] == "Duplicated"
+             ? DuplicatedGroupScore(offers, input["replicas"])
+             : DividedGroupScore(offers, input["replicas"], input["minGroups"]);
+}
+
+// Where the reference fails we still select, and the shortfall becomes a condition.
+std::set<std::string> FeasibleSelection(const json& input, const json& list, const char* available,
+                                        int least, int needed) {
+  const std::vector<Offer> offers = OffersFrom(list, available);
+  std::set<std::string> names;
+  std::int64_t sum = 0;
+  for (const std::size_t index : SelectGroups(offers, least, input["maxGroups"], needed)) {
+    names.insert(list[index]["name"].get<std::string>());
+    sum += offers[index].available;
+  }
+  if (sum < needed || std::ssize(names) < input["minGroups"].get<int>()) return {};
+  return names;
+}
+
+TEST(SpreadVectorsTest, GroupScores) {
+  ForEachVector("group_score", [](const json& input, const json& expected) {
+    EXPECT_EQ(GroupScoreOf(input, "members"), expected["score"].get<int>());
+  });
+  ForEachVector("group_compare", [](const json& input, const json& expected) {
+    EXPECT_EQ(GroupScoreOf(input, "first") >= GroupScoreOf(input, "second"),
+              expected["firstAtLeastSecond"].get<bool>());
+  });
+}
+
+TEST(SpreadVectorsTest, Selection) {
+  ForEachVector("select_groups", [](const json& input, const json& expected) {
+    EXPECT_EQ(FeasibleSelection(input, input["groups"], "size", input["minGroups"],
+                                input["clusterMinGroups"]),
+              expected["groups"].get<std::set<std::string>>());
+  });
+  ForEachVector("select_members", [](const json& input, const json& expected) {
+    const int needed = input["type"] == "Divided" ? input["replicas"].get<int>() : 0;
+    // This rule always takes as many as it may.
+    EXPECT_EQ(FeasibleSelection(input, input["members"], "available", input["maxGroups"], needed),
+              expected.value("members", std::set<std::string>{}));
+  });
+}
+
+TEST(SpreadVectorsTest, Webster) {
+  ForEachVector("webster", [](const json& input, const json& expected) {
+    std::vector<std::string> names;
+    for (const auto& entry : input["weights"].items()) names.push_back(entry.key());
+    if (ReversesTies(input.value("uid", ""))) std::ranges::reverse(names);
+    std::vector<Party> parties(names.size());
+    std::ranges::transform(names, parties.begin(), [&](const std::string& name) {
+      return Party{input["weights"][name], input.value("start", json::object()).value(name, 0)};
+    });
+    EXPECT_EQ(Apportion(input["seats"], parties), 0);
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      EXPECT_EQ(parties[index].seats, expected["seats"][names[index]].get<int>());
+    }
+  });
+}
+
+TEST(SpreadVectorsTest, Division) {
+  ForEachVector("divide", [](const json& input, const json& expected) {
+    // Not taken: dynamic-fresh-redraws-a-skewed-split. A Spread has no trigger to start afresh.
+    if (input.value("mode", "") == "Fresh") return;
+    const std::map<std::string, Division> divisions{{"StaticWeight", Division::kStaticWeight},
+                                                    {"DynamicWeight", Division::kDynamicWeight},
+                                                    {"Aggregated", Division::kAggregated},
+                                                    {"Duplicated", Division::kDuplicated}};
+    SpreadScene scene(divisions.at(input["strategy"]), input["replicas"]);
+    for (const json& member : input["members"]) {
+      const std::string name = member["name"];
+      scene.Add(name, "all", member.value("free", 1000),
+                input.value("current", json::object()).value(name, 0));
+      const auto weights = member.value("weights", std::vector<int>{});
+      scene.spec.members.back().weight = weights.empty() ? 0 : std::ranges::max(weights);
+    }
+    const std::vector<int> counts = scene.Step();
+    EXPECT_EQ(scene.plan.unplaced > 0, expected.contains("error"));
+    if (expected.contains("error")) return;
+    for (std::size_t index = 0; index < counts.size(); ++index) {
+      EXPECT_EQ(counts[index], expected["replicas"].value(scene.spec.members[index].name, 0));
+    }
+  });
+}
+
+}  // namespace
+}  // namespace ballast::rebalancer
