@@ -102,7 +102,7 @@ Result<Ok> Validate(const AutoscalerSpec& spec) {
     return Error{"spec.fallback needs afterSeconds of at least 0 and replicas of at least 1"};
   }
   if (const auto lead = spec.forecast ? spec.forecast->lead : std::nullopt;
-      lead && (lead->count() < 1 || *lead > Forecast::kLongestLead)) {
+      lead && (lead->count() < 1 || *lead > Forecast::kMaxLead)) {
     return Error{"spec.forecast.leadSeconds must be from 1 to 3600"};
   }
   if (!spec.behavior) return Ok{};

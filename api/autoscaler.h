@@ -119,7 +119,7 @@ struct Fallback {
 
 // Scaling ahead of the demand that the past predicts.
 struct Forecast {
-  static constexpr std::chrono::seconds kLongestLead = std::chrono::hours{1};
+  static constexpr std::chrono::seconds kMaxLead = std::chrono::hours{1};
 
   std::optional<std::chrono::seconds> lead;  // Unset: the pods' start-up time, as measured.
 

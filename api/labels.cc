@@ -5,8 +5,8 @@
 namespace ballast {
 namespace {
 
-constexpr std::size_t kLongestName = 63;
-constexpr std::size_t kLongestSubdomain = 253;
+constexpr std::size_t kMaxNameLength = 63;
+constexpr std::size_t kMaxSubdomainLength = 253;
 
 bool IsLowerOrDigit(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); }
 bool IsLetterOrDigit(char c) { return IsLowerOrDigit(c) || (c >= 'A' && c <= 'Z'); }
@@ -32,11 +32,11 @@ std::optional<std::string_view> Labels::Find(std::string_view key) const {
 }
 
 bool IsDnsLabel(std::string_view text) {
-  return text.size() <= kLongestName && IsWord(text, IsLowerOrDigit, "-");
+  return text.size() <= kMaxNameLength && IsWord(text, IsLowerOrDigit, "-");
 }
 
 bool IsDnsSubdomain(std::string_view text) {
-  if (text.size() > kLongestSubdomain) return false;
+  if (text.size() > kMaxSubdomainLength) return false;
   const std::size_t dot = text.find('.');
   return IsWord(text.substr(0, dot), IsLowerOrDigit, "-") &&
          (dot == std::string_view::npos || IsDnsSubdomain(text.substr(dot + 1)));
@@ -51,7 +51,7 @@ bool IsLabelKey(std::string_view text) {
 }
 
 bool IsLabelValue(std::string_view text) {
-  return text.empty() || (text.size() <= kLongestName && IsWord(text, IsLetterOrDigit, "-_."));
+  return text.empty() || (text.size() <= kMaxNameLength && IsWord(text, IsLetterOrDigit, "-_."));
 }
 
 bool IsPathSegment(std::string_view text) {

@@ -8,18 +8,18 @@ namespace ballast {
 namespace {
 
 constexpr int kNanoDigits = 9;
-constexpr int kMostDigits = 36;
+constexpr int kMaxDigits = 36;
 
 constexpr auto kPowersOfTen = [] {
-  std::array<Int128, kMostDigits + 1> powers{1};
+  std::array<Int128, kMaxDigits + 1> powers{1};
   for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
   return powers;
 }();
 
 constexpr Int128 kNanosPerUnit = kPowersOfTen[kNanoDigits];
 constexpr Int128 kNanosPerMilli = kPowersOfTen[6];
-constexpr Int128 kMostNanos = kPowersOfTen[kMostDigits];
-constexpr Int128 kMostBinaryNanos = std::numeric_limits<std::int64_t>::max() * kNanosPerUnit;
+constexpr Int128 kMaxNanos = kPowersOfTen[kMaxDigits];
+constexpr Int128 kMaxBinaryNanos = std::numeric_limits<std::int64_t>::max() * kNanosPerUnit;
 
 // One letter for each power of 1000 from 10^-9, and for each power of 1024 from the first.
 constexpr std::string_view kDecimalLetters = "num kMGTPE";
@@ -57,7 +57,7 @@ struct Decimal {
 
 // Makes room for more digits by dropping the last ones, rounding up.
 void Shorten(Decimal& number) {
-  for (; number.digits >= kPowersOfTen[kMostDigits - 4]; ++number.exponent) {
+  for (; number.digits >= kPowersOfTen[kMaxDigits - 4]; ++number.exponent) {
     number.digits = (number.digits + 9) / 10;
   }
 }
@@ -74,7 +74,7 @@ Decimal TakeDecimal(std::string_view& text) {
     }
     if (text[0] < '0' || text[0] > '9') break;
     if (in_fraction) --number.exponent;
-    if (number.digits < kPowersOfTen[kMostDigits - 1]) {
+    if (number.digits < kPowersOfTen[kMaxDigits - 1]) {
       number.digits = number.digits * 10 + (text[0] - '0');
     } else {
       ++number.exponent;
@@ -92,9 +92,9 @@ Int128 DivideAwayFromZero(Int128 value, Int128 divisor) {
 Int128 ToNanos(Decimal number) {
   const std::int64_t shift = number.exponent + kNanoDigits;
   if (number.digits == 0) return 0;
-  if (shift < -kMostDigits) return 1;
+  if (shift < -kMaxDigits) return 1;
   if (shift < 0) return DivideAwayFromZero(number.digits, kPowersOfTen[-shift]);
-  if (shift > kMostDigits || number.digits > kPowersOfTen[kMostDigits - shift]) return kMostNanos;
+  if (shift > kMaxDigits || number.digits > kPowersOfTen[kMaxDigits - shift]) return kMaxNanos;
   return number.digits * kPowersOfTen[shift];
 }
 
@@ -123,8 +123,8 @@ Result<Quantity> Quantity::Parse(std::string_view text) {
   Decimal number = TakeDecimal(rest);
   const std::optional<Suffix> suffix = ParseSuffix(rest);
   if (blank || !suffix) {
-    constexpr std::size_t kMostQuoted = 64;
-    return Error{'"' + std::string(text.substr(0, kMostQuoted)) +
+    constexpr std::size_t kMaxQuoted = 64;
+    return Error{'"' + std::string(text.substr(0, kMaxQuoted)) +
                  "\" is not a quantity such as 250m or 1.5Gi"};
   }
   number.exponent += suffix->power_of_ten;
@@ -133,7 +133,7 @@ Result<Quantity> Quantity::Parse(std::string_view text) {
     number.digits *= 1024;
   }
   Int128 nanos = ToNanos(number);
-  if (suffix->format == Format::kBinary) nanos = std::min(nanos, kMostBinaryNanos);
+  if (suffix->format == Format::kBinary) nanos = std::min(nanos, kMaxBinaryNanos);
   return Quantity(negative ? -nanos : nanos, suffix->format);
 }
 

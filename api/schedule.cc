@@ -127,11 +127,11 @@ LocalMinute Cron::Scan(LocalMinute from, int step) const {
 
 Cron::Firing Cron::Nearest(Timestamp time, const TimeZone& zone, int step) const {
   // Around a change of the clocks, their readings are out of order by at most this much.
-  constexpr std::chrono::minutes kLargestShift{120};
+  constexpr std::chrono::minutes kMaxShift{120};
   constexpr std::size_t kHoursInADay = 24;
   std::optional<Firing> best;
-  LocalMinute minute = Scan(zone.ToLocal(time) - step * kLargestShift, step);
-  for (; !best || step * (minute - best->local) <= kLargestShift;
+  LocalMinute minute = Scan(zone.ToLocal(time) - step * kMaxShift, step);
+  for (; !best || step * (minute - best->local) <= kMaxShift;
        minute = Scan(minute + std::chrono::minutes{step}, step)) {
     const TimeZone::Occurrences moments = zone.ToMoments(minute);
     for (const Timestamp at :

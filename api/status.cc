@@ -100,10 +100,10 @@ std::string SummarizeMetric(const MetricSpec& metric, const std::optional<Metric
 }
 
 std::string SummarizeMetrics(const AutoscalerSpec& spec, const AutoscalerStatus& status) {
-  constexpr std::size_t kMostShown = 2;
+  constexpr std::size_t kMaxShown = 2;
   std::string text;
   for (std::size_t i = 0; i < spec.metrics.size(); ++i) {
-    if (i == kMostShown) return text + " + " + std::to_string(spec.metrics.size() - i) + " more...";
+    if (i == kMaxShown) return text + " + " + std::to_string(spec.metrics.size() - i) + " more...";
     if (i > 0) text += ", ";
     if (spec.metrics[i].is_resource()) text += spec.metrics[i].name + ": ";
     text += SummarizeMetric(spec.metrics[i],

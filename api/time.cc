@@ -66,8 +66,8 @@ Result<Duration> ParseDuration(std::string_view text) {
     if (!unit || error != std::errc{} || end != number.end()) return invalid();
     total += value * *unit;
   } while (!rest.empty());
-  constexpr double kLongest = 9.2e18;
-  if (total > kLongest) return invalid();
+  constexpr double kMaxNanos = 9.2e18;
+  if (total > kMaxNanos) return invalid();
   return Duration{std::llround(negative ? -total : total)};
 }
 

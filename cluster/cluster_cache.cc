@@ -30,7 +30,7 @@ kube::WatchSpec Narrowed(kube::WatchSpec spec, const std::string& selector, bool
 // Even when the probe tells nothing, reads must come often enough to keep a window unbroken.
 Duration UsagePeriod(const Cluster::Options& options) {
   return std::min(options.sync_period,
-                  std::max<Duration>(options.window.longest_gap / 3, std::chrono::seconds{1}));
+                  std::max<Duration>(options.window.max_gap / 3, std::chrono::seconds{1}));
 }
 
 bool SameSelector(const kube::Scale& left, const kube::Scale& right) {
@@ -48,9 +48,9 @@ std::optional<BuiltInKind> BuiltInKindOf(std::string_view group, std::string_vie
   return std::nullopt;
 }
 
-std::string TargetKey(std::string_view space, std::string_view group, std::string_view kind,
+std::string TargetKey(std::string_view ns, std::string_view group, std::string_view kind,
                       std::string_view name) {
-  return fmt::format("{}/{}/{}.{}", space, name, kind, group);
+  return fmt::format("{}/{}/{}.{}", ns, name, kind, group);
 }
 
 struct Cluster::Remote {
@@ -69,9 +69,9 @@ Cluster::Cluster(kube::Client& client, Options options)
       pods_(
           client, Narrowed(WatchSpecOf({"", "v1", "pods"}), options_.pod_selector, false),
           [this](kube::JsonView pod) { return pod_decoder_.Decode(pod); },
-          [this](std::string_view space, const Pod* before, const Pod* after) {
-            pod_index_.Update(space, before, after);
-            on_pod(space, before, after);
+          [this](std::string_view ns, const Pod* before, const Pod* after) {
+            pod_index_.Update(ns, before, after);
+            on_pod(ns, before, after);
           },
           std::cref(on_availability)),
       replica_sets_(
@@ -96,9 +96,9 @@ std::shared_ptr<Placement> Cluster::SharePlacement() {
   return placement;
 }
 
-std::shared_ptr<AutoscalerObjects> Cluster::ShareAutoscalers(const std::string& space) {
-  std::shared_ptr<AutoscalerObjects> objects = autoscalers_[space].lock();
-  if (!objects) autoscalers_[space] = objects = std::make_shared<AutoscalerObjects>(*this, space);
+std::shared_ptr<AutoscalerObjects> Cluster::ShareAutoscalers(const std::string& ns) {
+  std::shared_ptr<AutoscalerObjects> objects = autoscalers_[ns].lock();
+  if (!objects) autoscalers_[ns] = objects = std::make_shared<AutoscalerObjects>(*this, ns);
   return objects;
 }
 
@@ -133,12 +133,11 @@ kube::WatchSpec Cluster::WatchSpecOf(kube::Resource resource) const {
 DemandedCache<kube::Scale>& Cluster::Workloads(BuiltInKind kind) {
   if (auto* cache = kube::FindIn(workloads_, kind)) return *cache;
   const KindNames& names = kBuiltInKinds.at(static_cast<std::size_t>(kind));
-  const auto on_change = [this, &names](std::string_view space, const kube::Scale* before,
+  const auto on_change = [this, &names](std::string_view ns, const kube::Scale* before,
                                         const kube::Scale* after) {
-    NotifyTarget(
-        TargetKey(space, names.group, names.kind, (after != nullptr ? after : before)->name),
-        before == nullptr || after == nullptr || before->uid != after->uid ||
-            !SameSelector(*before, *after));
+    NotifyTarget(TargetKey(ns, names.group, names.kind, (after != nullptr ? after : before)->name),
+                 before == nullptr || after == nullptr || before->uid != after->uid ||
+                     !SameSelector(*before, *after));
   };
   return workloads_
       .try_emplace(kind, client_, WatchSpecOf({names.group, "v1", names.plural}),
@@ -151,9 +150,9 @@ DemandedCache<kube::Scale>& Cluster::Workloads(BuiltInKind kind) {
 DemandedCache<kube::ObjectMeta>& Cluster::Versions(const kube::Resource& resource,
                                                    std::string_view kind) {
   const auto on_change = [this, group = resource.group, kind = std::string(kind)](
-                             std::string_view space, const kube::ObjectMeta* before,
+                             std::string_view ns, const kube::ObjectMeta* before,
                              const kube::ObjectMeta* after) {
-    NotifyTarget(TargetKey(space, group, kind, (after != nullptr ? after : before)->name),
+    NotifyTarget(TargetKey(ns, group, kind, (after != nullptr ? after : before)->name),
                  before == nullptr || after == nullptr || before->uid != after->uid);
   };
   return versions_
@@ -162,7 +161,7 @@ DemandedCache<kube::ObjectMeta>& Cluster::Versions(const kube::Resource& resourc
       .first->second;
 }
 
-bool Cluster::IsForeign(std::string_view space, const PodIdentity& pods,
+bool Cluster::IsForeign(std::string_view ns, const PodIdentity& pods,
                         const Ownership& target) const {
   if (!target.kind || !pods.owner || pods.owner->uid == target.uid) return false;
   if (target.kind != BuiltInKind::kDeployment ||
@@ -170,7 +169,7 @@ bool Cluster::IsForeign(std::string_view space, const PodIdentity& pods,
     return true;
   }
   // A ReplicaSet that we have not seen yet proves nothing.
-  const kube::ObjectMeta* set = replica_sets_.store.Find(space, pods.owner->name);
+  const kube::ObjectMeta* set = replica_sets_.store.Find(ns, pods.owner->name);
   return set != nullptr && set->uid == pods.owner->uid && set->controller_uid != target.uid;
 }
 

@@ -35,7 +35,7 @@ struct Ownership {
 };
 
 // Names one target in one cluster, whatever the version in its reference.
-[[nodiscard]] std::string TargetKey(std::string_view space, std::string_view group,
+[[nodiscard]] std::string TargetKey(std::string_view ns, std::string_view group,
                                     std::string_view kind, std::string_view name);
 
 // Everything that we keep in memory of one cluster's workloads. Each cache is filled only for the
@@ -76,7 +76,7 @@ class Cluster {
 
   // Each exists for as long as anyone holds it.
   [[nodiscard]] std::shared_ptr<Placement> SharePlacement();
-  [[nodiscard]] std::shared_ptr<AutoscalerObjects> ShareAutoscalers(const std::string& space);
+  [[nodiscard]] std::shared_ptr<AutoscalerObjects> ShareAutoscalers(const std::string& ns);
   void KeepPlacementOfPods(bool keep);
 
   // The cluster of a context in the member kubeconfig, or this one for the empty name. Its
@@ -84,14 +84,14 @@ class Cluster {
   Result<Cluster*> Member(const std::string& context);
 
   // Whether another workload provably controls these pods.
-  [[nodiscard]] bool IsForeign(std::string_view space, const PodIdentity& pods,
+  [[nodiscard]] bool IsForeign(std::string_view ns, const PodIdentity& pods,
                                const Ownership& target) const;
 
   // `visit(pod)` for each pod that matches and is not foreign.
-  void SelectOwnPods(std::string_view space, const Selector& selector, const Ownership& target,
+  void SelectOwnPods(std::string_view ns, const Selector& selector, const Ownership& target,
                      const auto& visit) const {
-    pod_index_.Select(space, selector, [&](const PodGroup& group) {
-      if (IsForeign(space, *group.identity, target)) return;
+    pod_index_.Select(ns, selector, [&](const PodGroup& group) {
+      if (IsForeign(ns, *group.identity, target)) return;
       for (const Pod* pod : group.pods) visit(*pod);
     });
   }
@@ -126,7 +126,7 @@ class Cluster {
   std::map<BuiltInKind, DemandedCache<kube::Scale>> workloads_;
   std::map<std::string, DemandedCache<kube::ObjectMeta>> versions_;
   metrics::UsageCache usage_;
-  Demand usage_demand_{[this](const kube::Namespaces& spaces) { usage_.Cover(spaces); }};
+  Demand usage_demand_{[this](const kube::Namespaces& namespaces) { usage_.Cover(namespaces); }};
   DemandedCache<kube::SpreadObject> spreads_;
   std::weak_ptr<Placement> placement_;
   std::map<std::string, std::weak_ptr<AutoscalerObjects>> autoscalers_;

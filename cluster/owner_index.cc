@@ -7,9 +7,9 @@ using kube::AutoscalerKind;
 using kube::AutoscalerObject;
 
 // Empty for an autoscaler that is absent or would not write.
-std::string DrivenTarget(std::string_view space, const AutoscalerObject* object) {
+std::string DrivenTarget(std::string_view ns, const AutoscalerObject* object) {
   if (object == nullptr || object->spec.mode == Mode::kDryRun) return "";
-  return TargetKey(space, object->spec.target);
+  return TargetKey(ns, object->spec.target);
 }
 
 }  // namespace
@@ -26,19 +26,19 @@ kube::Cache<AutoscalerObject> AutoscalerObjects::MakeCache(Cluster& cluster, Aut
   kube::WatchSpec spec = kind == AutoscalerKind::kCustom ? cluster.OptionalKind(ResourceOf(kind))
                                                          : cluster.WatchSpecOf(ResourceOf(kind));
   return {cluster.client(), std::move(spec), kube::DecodeAutoscaler,
-          [this, kind](std::string_view space, const AutoscalerObject* before,
+          [this, kind](std::string_view ns, const AutoscalerObject* before,
                        const AutoscalerObject* after) {
-            UpdateDrivers(kind, space, before, after);
-            on_change(kind, space, before, after);
+            UpdateDrivers(kind, ns, before, after);
+            on_change(kind, ns, before, after);
           },
           std::cref(cluster.on_availability)};
 }
 
-void AutoscalerObjects::UpdateDrivers(AutoscalerKind kind, std::string_view space,
+void AutoscalerObjects::UpdateDrivers(AutoscalerKind kind, std::string_view ns,
                                       const AutoscalerObject* before,
                                       const AutoscalerObject* after) {
-  const std::string old_target = DrivenTarget(space, before);
-  const std::string new_target = DrivenTarget(space, after);
+  const std::string old_target = DrivenTarget(ns, before);
+  const std::string new_target = DrivenTarget(ns, after);
   if (old_target == new_target) return;
   const AutoscalerObject* stored = after != nullptr ? after : before;
   if (!old_target.empty()) {

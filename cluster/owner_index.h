@@ -41,7 +41,7 @@ class AutoscalerObjects {
 
  private:
   kube::Cache<kube::AutoscalerObject> MakeCache(Cluster& cluster, kube::AutoscalerKind kind);
-  void UpdateDrivers(kube::AutoscalerKind kind, std::string_view space,
+  void UpdateDrivers(kube::AutoscalerKind kind, std::string_view ns,
                      const kube::AutoscalerObject* before, const kube::AutoscalerObject* after);
 
   std::string scope_;
@@ -50,8 +50,8 @@ class AutoscalerObjects {
   kube::Cache<kube::AutoscalerObject> custom_;
 };
 
-[[nodiscard]] inline std::string TargetKey(std::string_view space, const ObjectRef& ref) {
-  return TargetKey(space, ref.group(), ref.kind, ref.name);
+[[nodiscard]] inline std::string TargetKey(std::string_view ns, const ObjectRef& ref) {
+  return TargetKey(ns, ref.group(), ref.kind, ref.name);
 }
 
 }  // namespace ballast::controller

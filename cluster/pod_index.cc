@@ -2,23 +2,23 @@
 
 namespace ballast::controller {
 
-void PodIndex::Space::Mark(const PodGroup& group) const {
+void PodIndex::NamespaceIndex::Mark(const PodGroup& group) const {
   for (const auto& [key, value] : group.identity->labels.entries()) {
     by_label.Insert(HashLabel(key, value), &group);
     if (marks_keys) by_label.Insert(HashName(key), &group);
   }
 }
 
-void PodIndex::Space::MarkKeys() const {
+void PodIndex::NamespaceIndex::MarkKeys() const {
   if (std::exchange(marks_keys, true)) return;
   for (const auto& [identity, group] : groups) Mark(group);
 }
 
-void PodIndex::Update(std::string_view space, const Pod* before, const Pod* after) {
+void PodIndex::Update(std::string_view ns, const Pod* before, const Pod* after) {
   if (before != nullptr && after != nullptr && before->identity == after->identity) return;
   const Pod* stored = after != nullptr ? after : before;
-  const auto entry = spaces_.try_emplace(std::string(space)).first;
-  Space& in = entry->second;
+  const auto entry = namespaces_.try_emplace(std::string(ns)).first;
+  NamespaceIndex& in = entry->second;
   if (before != nullptr) {
     PodGroup& group = in.groups.at(before->identity.get());
     std::erase(group.pods, stored);
@@ -35,7 +35,7 @@ void PodIndex::Update(std::string_view space, const Pod* before, const Pod* afte
     }
     group.pods.push_back(stored);
   }
-  if (in.groups.empty()) spaces_.erase(entry);
+  if (in.groups.empty()) namespaces_.erase(entry);
 }
 
 }  // namespace ballast::controller

@@ -16,11 +16,11 @@ struct PodGroup {
 class PodIndex {
  public:
   // Takes a Store's notifications.
-  void Update(std::string_view space, const Pod* before, const Pod* after);
+  void Update(std::string_view ns, const Pod* before, const Pod* after);
 
   // `visit(group)` for each group that matches.
-  void Select(std::string_view space, const Selector& selector, const auto& visit) const {
-    const Space* in = kube::FindIn(spaces_, space);
+  void Select(std::string_view ns, const Selector& selector, const auto& visit) const {
+    const NamespaceIndex* in = kube::FindIn(namespaces_, ns);
     if (in == nullptr) return;
     const auto consider = [&](const PodGroup& group) {
       if (selector.Matches(group.identity->labels)) visit(group);
@@ -36,7 +36,7 @@ class PodIndex {
   }
 
  private:
-  struct Space {
+  struct NamespaceIndex {
     // Few selectors ask for a key alone, so keys are marked only once one has.
     void MarkKeys() const;
     void Mark(const PodGroup& group) const;
@@ -46,7 +46,7 @@ class PodIndex {
     mutable bool marks_keys = false;
   };
 
-  kube::TextMap<Space> spaces_;
+  kube::TextMap<NamespaceIndex> namespaces_;
 };
 
 }  // namespace ballast::controller

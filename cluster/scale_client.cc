@@ -4,18 +4,17 @@
 
 namespace ballast::controller {
 
-Target::Target(Cluster& cluster, std::string space, ObjectRef ref,
-               std::function<void(News)> on_news)
+Target::Target(Cluster& cluster, std::string ns, ObjectRef ref, std::function<void(News)> on_news)
     : cluster_(cluster),
-      space_(std::move(space)),
+      ns_(std::move(ns)),
       ref_(std::move(ref)),
       built_in_(BuiltInKindOf(ref_.group(), ref_.kind)),
       on_news_(std::move(on_news)),
       listening_(cluster.ListenToTarget(
-          TargetKey(space_, ref_.group(), ref_.kind, ref_.name),
+          TargetKey(ns_, ref_.group(), ref_.kind, ref_.name),
           [this](bool rebound) { on_news_(rebound ? News::kRebound : News::kChanged); })) {
   if (built_in_) {
-    need_ = cluster_.Workloads(*built_in_).demand.Need(space_);
+    need_ = cluster_.Workloads(*built_in_).demand.Need(ns_);
   } else {
     custom_ = std::make_unique<Custom>();
   }
@@ -28,9 +27,9 @@ Target::View Target::NotFound() const {
 Target::View Target::Look() {
   if (!built_in_) return LookAtCustom();
   const auto& cache = cluster_.Workloads(*built_in_);
-  const kube::CacheState& state = cache.watches.StateOf(space_);
+  const kube::CacheState& state = cache.watches.StateOf(ns_);
   if (!state.synced) return {.error = state.error};
-  const kube::Scale* scale = cache.store.Find(space_, ref_.name);
+  const kube::Scale* scale = cache.store.Find(ns_, ref_.name);
   return scale == nullptr ? NotFound() : View{scale, !state.fresh};
 }
 
@@ -48,13 +47,13 @@ Target::View Target::LookAtCustom() {
   if (custom.resource != kind.resource) {
     custom.resource = kind.resource;
     custom.versions = &cluster_.Versions(kind.resource, ref_.kind);
-    need_ = custom.versions->demand.Need(space_);
+    need_ = custom.versions->demand.Need(ns_);
   }
-  const kube::CacheState& state = custom.versions->watches.StateOf(space_);
+  const kube::CacheState& state = custom.versions->watches.StateOf(ns_);
   if (state.loading() || custom.call) return {};
   bool current = kube::SteadyNow() < std::exchange(custom.usable_until, {});
   if (state.fresh && !current) {
-    const kube::ObjectMeta* watched = custom.versions->store.Find(space_, ref_.name);
+    const kube::ObjectMeta* watched = custom.versions->store.Find(ns_, ref_.name);
     if (watched == nullptr) return NotFound();
     current = custom.fetched && *custom.fetched && (*custom.fetched)->uid == watched->uid &&
               !kube::IsOlderVersion((*custom.fetched)->version, watched->version);
@@ -69,7 +68,7 @@ Target::View Target::LookAtCustom() {
 kube::Request Target::ScaleRequest(kube::Lane lane, kube::Method method) const {
   const kube::Resource& resource =
       built_in_ ? cluster_.Workloads(*built_in_).watches.resource() : custom_->resource;
-  return {lane, method, resource.Name() + "/scale", resource.Path(space_, ref_.name) + "/scale"};
+  return {lane, method, resource.Name() + "/scale", resource.Path(ns_, ref_.name) + "/scale"};
 }
 
 void Target::Fetch() {
@@ -89,7 +88,7 @@ void Target::Remember(kube::Scale scale) {
   if (built_in_) {
     // The workload's own controller has yet to act on the new count.
     scale.rolling_out = true;
-    cluster_.Workloads(*built_in_).store.Advance(space_, std::move(scale));
+    cluster_.Workloads(*built_in_).store.Advance(ns_, std::move(scale));
   } else {
     custom_->fetched = std::move(scale);
   }

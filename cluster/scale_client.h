@@ -26,7 +26,7 @@ class Target {
   using OnWritten = std::function<void(const Result<Written, kube::ApiError>&)>;
   using OnDoubt = std::function<void(const kube::ApiError&)>;
 
-  Target(Cluster& cluster, std::string space, ObjectRef ref, std::function<void(News)> on_news);
+  Target(Cluster& cluster, std::string ns, ObjectRef ref, std::function<void(News)> on_news);
 
   View Look();
 
@@ -73,7 +73,7 @@ class Target {
   };
 
   Cluster& cluster_;
-  std::string space_;
+  std::string ns_;
   ObjectRef ref_;
   std::optional<BuiltInKind> built_in_;
   std::function<void(News)> on_news_;

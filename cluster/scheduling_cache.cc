@@ -16,11 +16,11 @@ kube::Cache<Record> CoreCache(Cluster& cluster, const char* plural,
 }
 
 // A reading with no timestamp cannot be told from the last, so it adds nothing to a window.
-std::optional<rebalancer::Sample> LoadIn(const metrics::UsageSource* source, std::string_view space,
+std::optional<rebalancer::Sample> LoadIn(const metrics::UsageSource* source, std::string_view ns,
                                          std::string_view name) {
   static const NameHash cpu_name = HashName("cpu");
   static const NameHash memory_name = HashName("memory");
-  const metrics::UsageTable* table = source == nullptr ? nullptr : source->TableOf(space);
+  const metrics::UsageTable* table = source == nullptr ? nullptr : source->TableOf(ns);
   if (table == nullptr) return std::nullopt;
   const std::optional<Sample> cpu = table->SampleOf(HashName(name), cpu_name);
   const std::optional<Sample> memory = table->SampleOf(HashName(name), memory_name);
@@ -95,14 +95,14 @@ void Placement::RecordSamples() {
   if (!widened_) return Widen();
   const Timestamp now = cluster_.client().now().wall;
   const metrics::UsageSource* node_usage = cluster_.usage().nodes();
-  nodes_.store.ForEach([&](std::string_view /*space*/, const Node& node) {
+  nodes_.store.ForEach([&](std::string_view /*ns*/, const Node& node) {
     if (const auto sample = LoadIn(node_usage, "", node.name))
       history_.RecordNode(node.name, *sample, now);
   });
   const metrics::UsageSource* pod_usage = cluster_.usage().SourceOf("");
-  cluster_.pods().store.ForEach([&](std::string_view space, const Pod& pod) {
-    if (const auto sample = LoadIn(pod_usage, space, pod.name))
-      history_.RecordPod(space, pod.name, *sample, now);
+  cluster_.pods().store.ForEach([&](std::string_view ns, const Pod& pod) {
+    if (const auto sample = LoadIn(pod_usage, ns, pod.name))
+      history_.RecordPod(ns, pod.name, *sample, now);
   });
   history_.Prune(now);
   if (!sampled_) {
@@ -116,18 +116,18 @@ void Placement::RecordSamples() {
 rebalancer::Snapshot Placement::Nodes() const {
   rebalancer::Snapshot snapshot;
   nodes_.store.ForEach(
-      [&](std::string_view /*space*/, const Node& node) { snapshot.nodes.push_back(&node); });
+      [&](std::string_view /*ns*/, const Node& node) { snapshot.nodes.push_back(&node); });
   std::ranges::sort(snapshot.nodes, {}, &Node::name);
   return snapshot;
 }
 
 std::unique_ptr<Survey> Placement::TakeSurvey() const {
   std::map<std::string_view, rebalancer::NamespaceView> views;
-  namespaces_.store.ForEach([&](std::string_view /*space*/, const kube::NamespaceObject& each) {
+  namespaces_.store.ForEach([&](std::string_view /*ns*/, const kube::NamespaceObject& each) {
     views[each.name].labels = &each.labels;
   });
   cluster_.pods().store.ForEach(
-      [&](std::string_view space, const Pod& pod) { views[space].pods.push_back(&pod); });
+      [&](std::string_view ns, const Pod& pod) { views[ns].pods.push_back(&pod); });
 
   auto survey = std::make_unique<Survey>(Survey{Nodes()});
   for (auto& [name, view] : views) {
@@ -148,12 +148,12 @@ void Placement::AddVolumes(Survey& survey) const {
         ++users[{view.name, claim}];
     }
   }
-  claims_.store.ForEach([&](std::string_view space, const kube::VolumeClaim& claim) {
+  claims_.store.ForEach([&](std::string_view ns, const kube::VolumeClaim& claim) {
     const kube::PersistentVolume* volume = volumes_.store.Find("", claim.volume);
     if (volume == nullptr || !volume->affinity) return;
     // One of several pods that share such a volume could not mount it anywhere else.
-    if (volume->one_node_at_a_time && users[{space, claim.name}] > 1) return;
-    survey.volumes[std::string(space)][claim.name] = {*volume->affinity};
+    if (volume->one_node_at_a_time && users[{ns, claim.name}] > 1) return;
+    survey.volumes[std::string(ns)][claim.name] = {*volume->affinity};
   });
 }
 

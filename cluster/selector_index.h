@@ -16,14 +16,14 @@ struct Claim {
 class Claims {
  public:
   // The claim must stay as it is, and where it is, while it is registered.
-  [[nodiscard]] Registration Register(std::string_view space, const Claim& claim);
+  [[nodiscard]] Registration Register(std::string_view ns, const Claim& claim);
 
   // Another claim that covers these pods, or null.
-  [[nodiscard]] const Claim* Rival(const Cluster& cluster, std::string_view space,
+  [[nodiscard]] const Claim* Rival(const Cluster& cluster, std::string_view ns,
                                    const PodIdentity& pods, const Claim* own) const;
 
  private:
-  kube::TextMap<LabelIndex<Claim>> spaces_;
+  kube::TextMap<LabelIndex<Claim>> namespaces_;
 };
 
 }  // namespace ballast::controller

@@ -64,7 +64,7 @@ Result<Invocation> ParseArguments(const Command& command, std::span<const std::s
     if (argument == "--help" || argument == "-h" || argument == "-help")
       return Invocation{.wants_help = true};
     if (argument.size() < 2 || argument[0] != '-') {
-      if (invocation.operands.size() == command.most_operands) {
+      if (invocation.operands.size() == command.max_operands) {
         const bool like_bool = argument == "true" || argument == "false";
         return Error{fmt::format("unexpected argument \"{}\"{}", argument,
                                  like_bool ? ": write a switch as --flag=" + argument : "")};

@@ -23,7 +23,7 @@ struct Command {
   std::string_view usage;
   std::string_view summary;
   std::vector<FlagGroup> groups;
-  std::size_t most_operands = 0;
+  std::size_t max_operands = 0;
   int (*run)(const std::vector<std::string>& operands) = nullptr;
 };
 

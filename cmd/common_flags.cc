@@ -69,14 +69,14 @@ bool TakeJsonOutput(FlagChecks& checks) {
 
 kube::Namespaces TakeNamespaces(FlagChecks& checks, std::string_view flag,
                                 const std::string& list) {
-  kube::Namespaces spaces;
+  kube::Namespaces namespaces;
   std::istringstream names(list);
   for (std::string name; std::getline(names >> std::ws, name, ',');) {
     checks.Require(name == "*" || IsDnsLabel(name), flag,
                    '"' + name + "\" is not a namespace's name");
-    spaces.insert(name == "*" ? "" : name);
+    namespaces.insert(name == "*" ? "" : name);
   }
-  return spaces;
+  return namespaces;
 }
 
 metrics::Prometheus::Options TakePrometheus(FlagChecks& checks) {

@@ -24,11 +24,11 @@ class FlagChecks {
   }
 
   Duration TakeDuration(std::string_view flag, const std::string& text, Duration least = {}) {
-    constexpr std::chrono::hours kLongest{24 * 365};
+    constexpr std::chrono::hours kMaxDuration{24 * 365};
     const Duration value = Take(flag, ParseDuration(text));
-    Require(value >= least && value <= kLongest, flag,
+    Require(value >= least && value <= kMaxDuration, flag,
             fmt::format("{} is not from {} to {}", text, FormatDuration(least),
-                        FormatDuration(kLongest)));
+                        FormatDuration(kMaxDuration)));
     return value;
   }
 

@@ -60,7 +60,7 @@ kube::LeaseSettings TakeLease(FlagChecks& checks, const std::string& scope) {
       checks.TakeDuration("leader-elect-renew-deadline", FLAGS_leader_elect_renew_deadline),
       checks.TakeDuration("leader-elect-retry-period", FLAGS_leader_elect_retry_period,
                           std::chrono::milliseconds{10})};
-  if (lease.space.empty()) lease.space = scope.empty() ? "kube-system" : scope;
+  if (lease.ns.empty()) lease.ns = scope.empty() ? "kube-system" : scope;
   checks.Require(lease.duration > lease.renew_deadline, "leader-elect-lease-duration",
                  "it must be longer than --leader-elect-renew-deadline");
   checks.Require(lease.renew_deadline > lease.retry_period * 6 / 5, "leader-elect-renew-deadline",
@@ -69,21 +69,21 @@ kube::LeaseSettings TakeLease(FlagChecks& checks, const std::string& scope) {
                  "only leases is supported");
   checks.Require(IsDnsSubdomain(lease.name), "leader-elect-resource-name",
                  "it is not a valid name");
-  checks.Require(IsDnsLabel(lease.space), "leader-elect-resource-namespace",
+  checks.Require(IsDnsLabel(lease.ns), "leader-elect-resource-namespace",
                  "it is not a namespace's name");
   return lease;
 }
 
 controller::Cluster::Options TakeClusterOptions(FlagChecks& checks, Duration sync_period) {
-  constexpr Duration kLongestGap = std::chrono::seconds{90};
+  constexpr Duration kMaxGap = std::chrono::seconds{90};
   const Duration window =
       checks.TakeDuration("rebalance-window", FLAGS_rebalance_window, std::chrono::seconds{1});
   if (!FLAGS_member_kubeconfig.empty())
     checks.Take("member-kubeconfig",
-                kube::ReadFile(FLAGS_member_kubeconfig, kube::kLargestResponse));
+                kube::ReadFile(FLAGS_member_kubeconfig, kube::kMaxResponseBytes));
   // Under the window, so that no two samples can span it alone.
   return {.sync_period = sync_period,
-          .window = {window, std::min(kLongestGap, window * 2 / 3)},
+          .window = {window, std::min(kMaxGap, window * 2 / 3)},
           .member_kubeconfig = FLAGS_member_kubeconfig,
           .member_rate_limit = TakeRateLimit(checks)};
 }
@@ -183,7 +183,7 @@ int RunController(const std::vector<std::string>& /*operands*/) {
   std::unique_ptr<server::HttpServer> extender;
   if (extender_address) {
     auto listening = server::HttpServer::Listen(
-        *extender_address, server::kLargestExtenderRequest, [&](const server::Request& request) {
+        *extender_address, server::kMaxExtenderRequestBytes, [&](const server::Request& request) {
           return server::ServeExtender(controller->rebalancing()->board().get(), request);
         });
     if (!listening) return Fail(kExitFailure, listening.error());

@@ -45,9 +45,9 @@ void Controller::OnLeadership(kube::LeaderElection::Change change) {
 }
 
 void Controller::Stop(std::function<void()> on_stopped) {
-  constexpr std::chrono::milliseconds kLongestDrain{700};
+  constexpr std::chrono::milliseconds kMaxDrainTime{700};
   on_stopped_ = std::move(on_stopped);
-  stop_deadline_ = kube::SteadyNow() + kLongestDrain;
+  stop_deadline_ = kube::SteadyNow() + kMaxDrainTime;
   autoscaling_.StopDeciding();
   spreading_.SetLeading(false);
   if (rebalancing_) rebalancing_->Stop();
@@ -58,10 +58,10 @@ void Controller::ContinueStopping() {
   const bool scaling = !autoscaling_.context().steps.idle() || spreading_.writing();
   const bool writing = leading() && (scaling || autoscaling_.context().statuses.has_urgent_work());
   // Hundreds of nodes may have to lose their taints.
-  constexpr std::chrono::seconds kLongestCleaning{10};
+  constexpr std::chrono::seconds kMaxCleanupTime{10};
   const bool cleaning = leading() && rebalancing_ && rebalancing_->writing();
   if ((writing && kube::SteadyNow() < stop_deadline_) ||
-      (cleaning && kube::SteadyNow() < stop_deadline_ + kLongestCleaning))
+      (cleaning && kube::SteadyNow() < stop_deadline_ + kMaxCleanupTime))
     return stop_timer_.FireAfter(std::chrono::milliseconds{20});
   // A write that is still under way could land after a successor's first, so the Lease has to
   // expire.

@@ -3,10 +3,10 @@
 namespace ballast::controller {
 namespace {
 
-constexpr int kMostStatusWrites = 8;
+constexpr int kMaxStatusWrites = 8;
 
 // A reading that has drifted all the way goes ahead of those that began waiting this much earlier.
-constexpr std::chrono::duration<double> kLargestHeadStart = std::chrono::hours{1};
+constexpr std::chrono::duration<double> kMaxHeadStart = std::chrono::hours{1};
 
 // Waking for a few writes at a time costs less than waking for each.
 constexpr std::chrono::seconds kRefreshBatchGap{1};
@@ -43,8 +43,8 @@ StatusQueue::StatusQueue(double refreshes_per_second)
               kube::SteadyNow()) {}
 
 void StatusQueue::Dispatch() {
-  while (in_flight_ < kMostStatusWrites && !urgent_.empty()) urgent_.front()->WriteQueued();
-  while (in_flight_ < kMostStatusWrites && !refreshes_.empty()) {
+  while (in_flight_ < kMaxStatusWrites && !urgent_.empty()) urgent_.front()->WriteQueued();
+  while (in_flight_ < kMaxStatusWrites && !refreshes_.empty()) {
     const Instant now = kube::SteadyNow();
     if (now < refreshes_resume_at_) return timer_.FireBy(refreshes_resume_at_);
     if (budget_.TryTake(now)) {
@@ -56,12 +56,12 @@ void StatusQueue::Dispatch() {
 }
 
 StatusWriter::StatusWriter(StatusQueue& queue, kube::Client& client, AutoscalerObjects& objects,
-                           std::string_view space, CachedAutoscaler autoscaler,
+                           std::string_view ns, CachedAutoscaler autoscaler,
                            const AutoscalerStatus& status, Callbacks callbacks)
     : queue_(queue),
       client_(client),
       objects_(objects),
-      space_(space),
+      ns_(ns),
       autoscaler_(autoscaler),
       status_(status),
       callbacks_(std::move(callbacks)) {}
@@ -77,7 +77,7 @@ void StatusWriter::Publish() {
   const Instant now = kube::SteadyNow();
   if (const std::optional<double> drift = urgent ? std::nullopt : DriftBetween(stored, status_)) {
     if (!drifting_since_) drifting_since_ = now;
-    const auto head_start = std::chrono::duration_cast<Duration>(*drift * kLargestHeadStart);
+    const auto head_start = std::chrono::duration_cast<Duration>(*drift * kMaxHeadStart);
     refresh_place_ = queue_.refreshes_.emplace(*drifting_since_ - head_start, this);
     queue_.timer_.FireBy(std::max(now, queue_.refreshes_resume_at_));
   } else {
@@ -149,7 +149,7 @@ void StatusWriter::Send(const AutoscalerStatus& status, kube::Lane lane,
       {.lane = lane,
        .method = kube::Method::kPatch,
        .resource = resource.Name() + "/status",
-       .path = resource.Path(space_, autoscaler_.object->name) + "/status",
+       .path = resource.Path(ns_, autoscaler_.object->name) + "/status",
        .body = kube::EncodeStatusPatch(autoscaler_.kind, *autoscaler_.object, status, model.get()),
        .retry_when_told = lane == kube::Lane::kStatus},
       [this, model, on_reply = std::move(on_reply)](const kube::JsonReply& reply) {
@@ -157,7 +157,7 @@ void StatusWriter::Send(const AutoscalerStatus& status, kube::Lane lane,
         if (reply && model == unsaved_model_) unsaved_model_.reset();
         // The patch carried our version, so this differs from the cached object in status alone.
         if (reply)
-          objects_.cache(autoscaler_.kind).store.Advance(space_, kube::DecodeAutoscaler(*reply));
+          objects_.cache(autoscaler_.kind).store.Advance(ns_, kube::DecodeAutoscaler(*reply));
         on_reply(reply);
       });
 }

@@ -39,7 +39,7 @@ class StatusWriter {
   };
 
   StatusWriter(StatusQueue& queue, kube::Client& client, AutoscalerObjects& objects,
-               std::string_view space, CachedAutoscaler autoscaler, const AutoscalerStatus& status,
+               std::string_view ns, CachedAutoscaler autoscaler, const AutoscalerStatus& status,
                Callbacks callbacks);
   StatusWriter(const StatusWriter&) = delete;
   StatusWriter& operator=(const StatusWriter&) = delete;
@@ -89,7 +89,7 @@ class StatusWriter {
   StatusQueue& queue_;
   kube::Client& client_;
   AutoscalerObjects& objects_;
-  std::string_view space_;
+  std::string_view ns_;
   CachedAutoscaler autoscaler_;
   const AutoscalerStatus& status_;
   std::unique_ptr<AutoscalerStatus> step_status_;

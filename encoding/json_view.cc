@@ -16,7 +16,7 @@ thread_local std::vector<std::unique_ptr<simdjson::dom::parser>> idle_parsers;
 std::string WithHugeIntegersAsReals(std::string_view text) {
   bool too_deep = false;
   const auto limit_depth = [&](int depth, auto /*event*/, const auto& /*value*/) {
-    too_deep |= depth > kDeepestNesting;
+    too_deep |= depth > kMaxNesting;
     return !too_deep;
   };
   const auto document = nlohmann::json::parse(text, limit_depth, /*allow_exceptions=*/false);
@@ -38,7 +38,7 @@ void JsonDocument::Recycle::operator()(simdjson::dom::parser* parser) const {
 }
 
 Result<JsonDocument> JsonDocument::Parse(std::string_view text) {
-  static_assert(kDeepestNesting == simdjson::DEFAULT_MAX_DEPTH);
+  static_assert(kMaxNesting == simdjson::DEFAULT_MAX_DEPTH);
   if (idle_parsers.empty()) idle_parsers.push_back(std::make_unique<simdjson::dom::parser>());
   JsonDocument document;
   document.parser_.reset(idle_parsers.back().release());

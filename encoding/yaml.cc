@@ -22,10 +22,10 @@ json ScalarToJson(const YAML::Node& node) {
 
 // Aliases can make a small file expand without end, so nodes and depth are both counted.
 json NodeToJson(const YAML::Node& node, int depth, std::int64_t& bytes_left) {
-  constexpr int kDeepest = 100;
+  constexpr int kMaxDepth = 100;
   bytes_left -=
       static_cast<std::int64_t>(sizeof(json) + (node.IsScalar() ? node.Scalar().size() : 0));
-  if (depth > kDeepest || bytes_left < 0) {
+  if (depth > kMaxDepth || bytes_left < 0) {
     throw YAML::Exception(node.Mark(), "it is nested too deeply or expands too far");
   }
   if (node.IsScalar()) return ScalarToJson(node);

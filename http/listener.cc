@@ -16,16 +16,16 @@ namespace asio = boost::asio;
 namespace http = boost::beast::http;
 using boost::system::error_code;
 
-constexpr std::uint32_t kLargestHeader = 8192;
+constexpr std::uint32_t kMaxHeaderBytes = 8192;
 constexpr std::chrono::seconds kRequestTime{10};
-constexpr std::size_t kMostConnections = 128;
+constexpr std::size_t kMaxConnections = 128;
 // Of bodies that are being read or written, over all connections.
-constexpr std::size_t kMostHeldBytes = std::size_t{128} << 20;
+constexpr std::size_t kMaxHeldBytes = std::size_t{128} << 20;
 
 class Connection;
 
 struct Listener {
-  std::size_t largest_body = 0;
+  std::size_t max_body_bytes = 0;
   HttpServer::Handler handler;
   std::list<Connection*> connections;  // The one that has waited longest first.
   std::size_t held_bytes = 0;
@@ -52,8 +52,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (const auto self = weak.lock(); self && !cancelled) self->Close();
     });
     parser_.emplace();
-    parser_->header_limit(kLargestHeader);
-    parser_->body_limit(listener_.largest_body);
+    parser_->header_limit(kMaxHeaderBytes);
+    parser_->body_limit(listener_.max_body_bytes);
     http::async_read_header(socket_, buffer_, *parser_, Then(&Connection::ReadBody));
   }
 
@@ -82,7 +82,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   bool Hold(std::size_t bytes) {
     listener_.held_bytes -= std::exchange(held_, 0);
-    if (bytes > 0 && listener_.held_bytes > 0 && listener_.held_bytes + bytes > kMostHeldBytes)
+    if (bytes > 0 && listener_.held_bytes > 0 && listener_.held_bytes + bytes > kMaxHeldBytes)
       return false;
     listener_.held_bytes += held_ = bytes;
     return true;
@@ -90,8 +90,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void ReadBody() {
     const std::size_t size =
-        parser_->chunked() ? listener_.largest_body : parser_->content_length().value_or(0);
-    if (size > listener_.largest_body) return Send({413, "the body is too large\n"}, false);
+        parser_->chunked() ? listener_.max_body_bytes : parser_->content_length().value_or(0);
+    if (size > listener_.max_body_bytes) return Send({413, "the body is too large\n"}, false);
     if (!Hold(size)) return Send({503, "too busy\n"}, false);
     http::async_read(socket_, buffer_, *parser_, Then(&Connection::Answer));
   }
@@ -125,7 +125,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   asio::steady_timer deadline_;
   Listener& listener_;
   std::list<Connection*>::iterator position_;
-  boost::beast::flat_buffer buffer_{std::size_t{8} * kLargestHeader};
+  boost::beast::flat_buffer buffer_{std::size_t{8} * kMaxHeaderBytes};
   std::optional<http::request_parser<http::string_body>> parser_;
   std::size_t held_ = 0;
 };
@@ -156,7 +156,7 @@ class BeastServer final : public HttpServer {
         return pause_.async_wait([this](const error_code& /*cancelled*/) { Accept(); });
       }
       // Dropping the idlest one, not the newest, keeps the health probes answered.
-      if (listener_.connections.size() >= kMostConnections) listener_.connections.front()->Close();
+      if (listener_.connections.size() >= kMaxConnections) listener_.connections.front()->Close();
       error_code ignored;
       (void)socket.set_option(asio::ip::tcp::no_delay(true), ignored);
       std::make_shared<Connection>(std::move(socket), listener_)->ReadHeader();
@@ -192,7 +192,7 @@ Result<BindAddress> BindAddress::Parse(std::string_view text) {
 }
 
 Result<std::unique_ptr<HttpServer>> HttpServer::Listen(const BindAddress& address,
-                                                       std::size_t largest_body,
+                                                       std::size_t max_body_bytes,
                                                        const Handler& handler) {
   // Every interface is "::", which takes IPv4 too, unless the machine has no IPv6.
   const std::vector<std::string> hosts =
@@ -202,7 +202,7 @@ Result<std::unique_ptr<HttpServer>> HttpServer::Listen(const BindAddress& addres
     try {
       return std::unique_ptr<HttpServer>(std::make_unique<BeastServer>(
           asio::ip::tcp::endpoint(asio::ip::make_address(host), address.port),
-          Listener{largest_body, handler}));
+          Listener{max_body_bytes, handler}));
     } catch (const boost::system::system_error& error) {
       cause = error.code().message();
     }

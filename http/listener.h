@@ -36,7 +36,7 @@ class HttpServer {
   using Handler = std::function<Response(const Request&)>;  // Runs on the server's thread.
 
   static Result<std::unique_ptr<HttpServer>> Listen(const BindAddress& address,
-                                                    std::size_t largest_body,
+                                                    std::size_t max_body_bytes,
                                                     const Handler& handler);
 
   virtual ~HttpServer() = default;

@@ -44,10 +44,10 @@ Result<Url> Url::Parse(std::string_view text) try {
   }
   boost::trim_if(url.host, boost::is_any_of("[]"));
   boost::trim_right_if(url.path, boost::is_any_of("/"));
-  constexpr int kHighestPort = 65535;
+  constexpr int kMaxPort = 65535;
   // The library leaves a port that is not a number in the host.
   const bool has_bad_port = url.host.find(':') != std::string::npos && !uri.host().ends_with(']');
-  if (url.host.empty() || has_bad_port || url.port > kHighestPort)
+  if (url.host.empty() || has_bad_port || url.port > kMaxPort)
     return Error{"it has no valid host and port"};
   if (url.port <= 0) url.port = url.scheme == "https" ? 443 : 80;
   const std::size_t colon = uri.user_info().find(':');
@@ -78,14 +78,14 @@ bool BypassesProxy(const Url& server, std::string_view no_proxy) {
   });
 }
 
-std::string Resource::Path(std::string_view space) const {
+std::string Resource::Path(std::string_view ns) const {
   std::string path = (group.empty() ? "/api/" : "/apis/" + Escape(group) + '/') + Escape(version);
-  if (!space.empty()) path += "/namespaces/" + Escape(space);
+  if (!ns.empty()) path += "/namespaces/" + Escape(ns);
   return path + '/' + Escape(plural);
 }
 
-std::string Resource::Path(std::string_view space, std::string_view name) const {
-  return Path(space) + '/' + Escape(name);
+std::string Resource::Path(std::string_view ns, std::string_view name) const {
+  return Path(ns) + '/' + Escape(name);
 }
 
 }  // namespace ballast::kube

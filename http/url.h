@@ -39,8 +39,8 @@ struct Resource {
   std::string plural;
 
   // An empty namespace means all of them, or a kind that has none.
-  [[nodiscard]] std::string Path(std::string_view space) const;
-  [[nodiscard]] std::string Path(std::string_view space, std::string_view name) const;
+  [[nodiscard]] std::string Path(std::string_view ns) const;
+  [[nodiscard]] std::string Path(std::string_view ns, std::string_view name) const;
   // Such as "deployments.apps".
   [[nodiscard]] std::string Name() const { return group.empty() ? plural : plural + '.' + group; }
 

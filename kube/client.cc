@@ -9,7 +9,7 @@ namespace {
 
 using Kind = ApiError::Kind;
 
-constexpr auto kMostInFlight = std::to_array<std::size_t>({
+constexpr auto kMaxInFlight = std::to_array<std::size_t>({
     /*kLease=*/4,
     /*kWatch=*/4096,
     /*kScale=*/128,
@@ -51,9 +51,9 @@ std::string DescribeRefusal(int status, std::string_view body) {
   const JsonView root = document ? document->root() : JsonView();
   std::string_view words = root["message"] ? root["message"].Text() : root["error"].Text();
   if (!document) words = body;
-  constexpr std::size_t kLongest = 512;
+  constexpr std::size_t kMaxLength = 512;
   return fmt::format("{} (HTTP {})",
-                     words.substr(0, std::min(words.find_first_of("\r\n"), kLongest)), status);
+                     words.substr(0, std::min(words.find_first_of("\r\n"), kMaxLength)), status);
 }
 
 }  // namespace
@@ -108,9 +108,9 @@ class Client::Job final : public HttpReceiver {
   Result<Ok> OnData(std::string_view bytes) override {
     heard_at_ = SteadyNow();
     if (Succeeded() && request_.on_data) return request_.on_data(bytes);
-    if (body_.size() + bytes.size() > kLargestResponse) {
+    if (body_.size() + bytes.size() > kMaxResponseBytes) {
       return Error{
-          fmt::format("the response is over the limit of {} MiB", kLargestResponse / kMebibyte)};
+          fmt::format("the response is over the limit of {} MiB", kMaxResponseBytes / kMebibyte)};
     }
     body_ += bytes;
     return Ok{};
@@ -125,9 +125,9 @@ class Client::Job final : public HttpReceiver {
       client_.credentials_->Invalidate();
       if (retries_ == 0) return RetryAfter({});
     }
-    constexpr int kMostRetries = 5;
+    constexpr int kMaxRetries = 5;
     const bool overloaded = head_.status == kTooManyRequests || head_.status >= kServerError;
-    if (overloaded && request_.retry_when_told && head_.retry_after && retries_ < kMostRetries &&
+    if (overloaded && request_.retry_when_told && head_.retry_after && retries_ < kMaxRetries &&
         SteadyNow() + *head_.retry_after + std::chrono::seconds{1} < deadline_) {
       return RetryAfter(*head_.retry_after);
     }
@@ -140,7 +140,7 @@ class Client::Job final : public HttpReceiver {
 
   [[nodiscard]] Instant GiveUpAt() const {
     const bool may_be_silent = request_.lane == Lane::kWatch && Succeeded();
-    return may_be_silent ? deadline_ : std::min(deadline_, heard_at_ + request_.longest_silence);
+    return may_be_silent ? deadline_ : std::min(deadline_, heard_at_ + request_.idle_timeout);
   }
 
   [[nodiscard]] HttpRequest ToHttp() const {
@@ -250,7 +250,7 @@ void Client::Pump() {
   if (!credentials_->Prepare([this] { Pump(); })) return;
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     Queue& lane = lanes_[i];
-    while (!lane.waiting.empty() && lane.running.size() < kMostInFlight.at(i)) {
+    while (!lane.waiting.empty() && lane.running.size() < kMaxInFlight.at(i)) {
       if (static_cast<Lane>(i) > Lane::kWatch && !bucket_.TryTake(SteadyNow())) {
         return pump_timer_.FireBy(bucket_.NextAt());
       }

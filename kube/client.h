@@ -38,7 +38,7 @@ struct Request {
   std::string accept = "application/json";
   // Both count from when the request leaves its queue. A watch may be silent once it has begun.
   Duration timeout = std::chrono::seconds{10};
-  Duration longest_silence = std::chrono::seconds{15};
+  Duration idle_timeout = std::chrono::seconds{15};
   bool retry_when_told = true;  // After a Retry-After that fits in the timeout.
   // If set, these get a successful response as it arrives, and the Reply is empty.
   std::function<void()> on_open;

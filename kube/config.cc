@@ -37,7 +37,7 @@ std::string Variable(const Environment& environment, const std::string& name) {
 
 // Whatever an earlier file has named stands.
 Result<Ok> MergeFile(Kubeconfig& merged, const fs::path& path) {
-  const Result<std::string> text = ReadFile(path, kLargestResponse);
+  const Result<std::string> text = ReadFile(path, kMaxResponseBytes);
   if (!text) return text.error();
   const auto documents = ParseYaml(*text);
   if (!documents) return Error{path.string() + ": " + documents.error().message};
@@ -114,7 +114,7 @@ Json ClusterInfo(const Entry& cluster, const Material& authority) {
                           "certificate-authority-data"}) {
     if (const Json& value = FieldOf(cluster.fields, key); !value.is_null()) info[key] = value;
   }
-  if (const auto pem = ReadFile(authority.file, kLargestResponse)) {
+  if (const auto pem = ReadFile(authority.file, kMaxResponseBytes)) {
     info["certificate-authority-data"] = EncodeBase64(*pem);
   }
   for (const Json& extension : FieldOf(cluster.fields, "extensions")) {
@@ -211,8 +211,7 @@ Result<Config> InCluster(const Environment& environment) {
   Config config{.server = *server,
                 .authority = {.file = mount / "ca.crt"},
                 .token = {.file = mount / "token"}};
-  if (const auto space = ReadFile(mount / "namespace", kMebibyte))
-    config.default_namespace = *space;
+  if (const auto ns = ReadFile(mount / "namespace", kMebibyte)) config.default_namespace = *ns;
   return config;
 }
 

@@ -12,12 +12,12 @@ namespace ballast::kube {
 namespace {
 
 constexpr std::chrono::seconds kRereadPeriod{50};
-constexpr std::chrono::seconds kShortestPluginGap{1};
+constexpr std::chrono::seconds kMinPluginGap{1};
 
 Result<Ok> ReadInto(std::string& value, const Material& material) {
   if (material.empty()) return Ok{};
   Result<std::string> text =
-      material.file.empty() ? material.content : ReadFile(material.file, kLargestResponse);
+      material.file.empty() ? material.content : ReadFile(material.file, kMaxResponseBytes);
   if (!text) return text.error();
   constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
   if (text->starts_with(kByteOrderMark)) text->erase(0, kByteOrderMark.size());
@@ -76,8 +76,7 @@ bool Credentials::Prepare(const std::function<void()>& on_ready) {
 void Credentials::Invalidate() {
   reread_at_ = {};
   plugin_valid_until_ = {};
-  if (problem_.empty())
-    plugin_due_at_ = std::min(plugin_due_at_, plugin_ran_at_ + kShortestPluginGap);
+  if (problem_.empty()) plugin_due_at_ = std::min(plugin_due_at_, plugin_ran_at_ + kMinPluginGap);
 }
 
 void Credentials::StartPlugin(const std::function<void()>& on_ready) {
@@ -107,10 +106,10 @@ void Credentials::FinishPlugin(const Result<PluginCredential>& result) {
   problem_.clear();
   plugin_backoff_.Reset();
   // The plugin runs on this machine, so its expiry is on this machine's clock.
-  constexpr Timestamp::duration kLongestLife = std::chrono::days{365};
+  constexpr Timestamp::duration kMaxLifetime = std::chrono::days{365};
   const auto wall = std::chrono::floor<Timestamp::duration>(std::chrono::system_clock::now());
   const Duration life = std::clamp<Timestamp::duration>(
-      result->expires ? *result->expires - wall : kLongestLife, kShortestPluginGap, kLongestLife);
+      result->expires ? *result->expires - wall : kMaxLifetime, kMinPluginGap, kMaxLifetime);
   plugin_valid_until_ = now + life;
   // A little early, so that a slow plugin never holds up a renewal of the Lease.
   plugin_due_at_ = now + life - std::min<Duration>(life / 10, std::chrono::minutes{1});

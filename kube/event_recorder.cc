@@ -10,14 +10,14 @@
 namespace ballast::kube {
 namespace {
 
-constexpr std::size_t kMostSeries = 4096;
-constexpr std::size_t kMostQueuedEvents = 2048;
+constexpr std::size_t kMaxSeries = 4096;
+constexpr std::size_t kMaxQueuedEvents = 2048;
 constexpr int kEventBurst = 25;
 constexpr std::chrono::minutes kEventRefill{5};
 
 std::string EventName(std::string_view object, Timestamp now) {
-  constexpr std::size_t kLongestPrefix = 200;
-  object = object.substr(0, kLongestPrefix);
+  constexpr std::size_t kMaxPrefixLength = 200;
+  object = object.substr(0, kMaxPrefixLength);
   const Duration unique = now.time_since_epoch() + RandomBetween({}, std::chrono::nanoseconds{999});
   return fmt::format("{}.{:x}", object.substr(0, object.find_last_not_of(".-") + 1),
                      unique.count());
@@ -30,7 +30,7 @@ EventRecorder::Series& EventRecorder::SeriesFor(std::string key) {
     recent_.splice(recent_.begin(), recent_, *position);
     return recent_.front();
   }
-  if (recent_.size() == kMostSeries) {
+  if (recent_.size() == kMaxSeries) {
     by_key_.erase(recent_.back().key);
     recent_.pop_back();
   }
@@ -48,7 +48,7 @@ void EventRecorder::Record(const Subject& subject, EventType type, std::string_v
   if (repeat) ++series.count;
   // A lasting fault would otherwise cost a request for each object in each period.
   if (repeat && now.instant - series.sent_at < series.repeat_gap) return;
-  if (calls_.size() >= kMostQueuedEvents || !series.allowance.TryTake(now.instant)) return;
+  if (calls_.size() >= kMaxQueuedEvents || !series.allowance.TryTake(now.instant)) return;
   if (!repeat) {
     series.name = EventName(subject.ref.name, now.wall);
     series.message = message;
@@ -59,14 +59,14 @@ void EventRecorder::Record(const Subject& subject, EventType type, std::string_v
       repeat ? std::min<Duration>(4 * (now.instant - series.sent_at), kEventRefill) : Duration{};
   series.sent_at = now.instant;
 
-  const std::string space = subject.space.empty() ? "default" : subject.space;
+  const std::string ns = subject.ns.empty() ? "default" : subject.ns;
   const nlohmann::json tally = {{"count", series.count},
                                 {"lastTimestamp", FormatTimestamp(now.wall)}};
-  nlohmann::json event = {{"metadata", {{"name", series.name}, {"namespace", space}}},
+  nlohmann::json event = {{"metadata", {{"name", series.name}, {"namespace", ns}}},
                           {"involvedObject",
                            {{"apiVersion", subject.ref.api_version},
                             {"kind", subject.ref.kind},
-                            {"namespace", subject.space},
+                            {"namespace", subject.ns},
                             {"name", subject.ref.name},
                             {"uid", subject.uid}}},
                           {"type", type == EventType::kNormal ? "Normal" : "Warning"},
@@ -77,9 +77,9 @@ void EventRecorder::Record(const Subject& subject, EventType type, std::string_v
                           {"firstTimestamp", FormatTimestamp(series.first)}};
   event.update(tally);
   const Resource events{"", "v1", "events"};
-  Request create{Lane::kEvent, Method::kPost, "events", events.Path(space), Serialize(event)};
+  Request create{Lane::kEvent, Method::kPost, "events", events.Path(ns), Serialize(event)};
   if (!repeat) return Send(std::move(create), std::nullopt);
-  Send({Lane::kEvent, Method::kPatch, "events", events.Path(space, series.name), Serialize(tally)},
+  Send({Lane::kEvent, Method::kPatch, "events", events.Path(ns, series.name), Serialize(tally)},
        std::move(create));
 }
 

@@ -11,7 +11,7 @@ namespace ballast::kube {
 // The object that an event is about.
 struct Subject {
   ObjectRef ref;
-  std::string space;  // Empty for a cluster-scoped object.
+  std::string ns;  // Empty for a cluster-scoped object.
   std::string uid;
 };
 

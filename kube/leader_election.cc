@@ -39,8 +39,8 @@ Request LeaderElection::NewRequest(Method method) const {
   return {.lane = Lane::kLease,
           .method = method,
           .resource = leases.Name(),
-          .path = method == Method::kPost ? leases.Path(settings_.space)
-                                          : leases.Path(settings_.space, settings_.name),
+          .path = method == Method::kPost ? leases.Path(settings_.ns)
+                                          : leases.Path(settings_.ns, settings_.name),
           .timeout = settings_.renew_deadline / 2};
 }
 
@@ -133,8 +133,7 @@ void LeaderElection::Retry(const ApiError& error) {
   must_read_ = true;
   LOG_IF(WARNING,
          error.code != kConflict && std::exchange(last_error_, error.message) != error.message)
-      << "cannot hold the Lease " << settings_.space << '/' << settings_.name << ": "
-      << error.message;
+      << "cannot hold the Lease " << settings_.ns << '/' << settings_.name << ": " << error.message;
   attempt_timer_.FireAfter(read_at_once ? Duration{} : settings_.retry_period);
 }
 

@@ -6,7 +6,7 @@
 namespace ballast::kube {
 
 struct LeaseSettings {
-  std::string space;
+  std::string ns;
   std::string name = "ballast";
   Duration duration = std::chrono::seconds{15};
   Duration renew_deadline = std::chrono::seconds{10};

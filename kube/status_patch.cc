@@ -14,11 +14,11 @@ StoredStatus DecodeStoredStatus(JsonView object) {
           DecodeConditions(object["status"]["conditions"]), object["status"].Dump()};
 }
 
-StatusPatcher::StatusPatcher(Client& client, const Resource& resource, std::string_view space,
+StatusPatcher::StatusPatcher(Client& client, const Resource& resource, std::string_view ns,
                              std::string_view name)
     : client_(client),
       resource_(resource.Name() + "/status"),
-      path_(resource.Path(space, name) + "/status") {}
+      path_(resource.Path(ns, name) + "/status") {}
 
 void StatusPatcher::Publish(const StoredStatus& stored, const nlohmann::json& status) {
   std::string patch = Serialize({{"metadata", {{"uid", stored.uid}}}, {"status", status}});

@@ -21,7 +21,7 @@ struct StoredStatus {
 // failure, the next Publish tries again. Loop only.
 class StatusPatcher {
  public:
-  StatusPatcher(Client& client, const Resource& resource, std::string_view space,
+  StatusPatcher(Client& client, const Resource& resource, std::string_view ns,
                 std::string_view name);
 
   // `status` must hold every field that it has ever held, because it is merged into what is stored.

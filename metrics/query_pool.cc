@@ -82,11 +82,11 @@ class QueryPool::Poll {
   kube::Timer timer_{[this] { Ask(); }};
 };
 
-QueryPool::Subscription::Subscription(QueryPool& pool, std::string_view space, Query query,
+QueryPool::Subscription::Subscription(QueryPool& pool, std::string_view ns, Query query,
                                       Duration period, std::function<void()> on_answer)
     : period_(period), on_answer_(std::move(on_answer)) {
   const auto entry =
-      pool.polls_.try_emplace({query.client, std::string(space), query.path + query.form}).first;
+      pool.polls_.try_emplace({query.client, std::string(ns), query.path + query.form}).first;
   poll_ = entry->second.lock();
   if (!poll_) entry->second = poll_ = std::make_shared<Poll>(pool, entry, std::move(query));
   poll_->Add(this);

@@ -15,7 +15,7 @@ class QueryPool {
   class Subscription {
    public:
     // `on_answer` follows every answer or failure, and must not end any subscription.
-    Subscription(QueryPool& pool, std::string_view space, Query query, Duration period,
+    Subscription(QueryPool& pool, std::string_view ns, Query query, Duration period,
                  std::function<void()> on_answer);
     Subscription(const Subscription&) = delete;
     Subscription& operator=(const Subscription&) = delete;

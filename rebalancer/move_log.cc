@@ -5,7 +5,7 @@
 namespace ballast::rebalancer {
 namespace {
 
-constexpr int kMostDoublings = 4;
+constexpr int kMaxDoublings = 4;
 
 }  // namespace
 
@@ -19,7 +19,7 @@ void Ledger::Withdraw(std::string_view pod_uid) {
 void Ledger::Strike(const std::string& workload, Duration period, Instant now) {
   BackOff& back_off = back_offs[workload];
   back_off.until = std::max(back_off.until, now + period * (1 << back_off.strikes));
-  back_off.strikes = std::min(back_off.strikes + 1, kMostDoublings);
+  back_off.strikes = std::min(back_off.strikes + 1, kMaxDoublings);
 }
 
 bool Ledger::IsBackedOff(std::string_view workload, Instant now) const {

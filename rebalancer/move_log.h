@@ -18,7 +18,7 @@ enum class Cause : std::uint8_t { kHighLoad, kMemoryPressure };
 }
 
 struct Move {
-  std::string namespace_name;
+  std::string ns;
   Pod pod;                  // As planned. It has an owner, and its node is the source.
   std::string destination;  // Empty only for a best-effort pod under memory pressure.
   Cause cause = Cause::kHighLoad;

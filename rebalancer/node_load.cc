@@ -91,7 +91,7 @@ class Assessor {
     if (node == kNoNode || !usage_[node]) return;
     // Whatever the replacement was using when the node was sampled is in that sample already.
     const auto shown =
-        context_.history.OfPod(flight.move.namespace_name, flight.replacement, context_.now.wall);
+        context_.history.OfPod(flight.move.ns, flight.replacement, context_.now.wall);
     const bool included =
         shown && shown->at > flight.evicted.wall && shown->at <= usage_[node]->at &&
         (flight.replacement != flight.move.pod.name || (flight.gone && shown->at > *flight.gone));

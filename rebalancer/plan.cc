@@ -13,9 +13,9 @@ namespace ballast::rebalancer {
 namespace {
 
 // A pod is not worth evicting if it removes less than this part of the excess...
-constexpr double kLeastRelief = 0.1;
+constexpr double kMinRelief = 0.1;
 // ...and less than this part of what another would. Nor does it go in place of one that must wait.
-constexpr double kLeastPartOfBest = 0.5;
+constexpr double kMinPartOfBest = 0.5;
 
 // Whether a move is to be made now, under the limits, or only foreseen.
 enum class Wave : std::uint8_t { kNow, kLater };
@@ -77,13 +77,13 @@ class Planner {
     evicted_.insert(flight.move.pod.placement->uid);
     if (flight.ended) return;
     moving_.insert(flight.move.workload());
-    ++under_way_in_[flight.move.namespace_name];
+    ++under_way_in_[flight.move.ns];
     ++under_way_;
   }
 
   void BookFlight(const Flight& flight) {
     const Move& move = flight.move;
-    const NamespaceView* home = cluster_.FindNamespace(move.namespace_name);
+    const NamespaceView* home = cluster_.FindNamespace(move.ns);
     if (!flight.awaits_binding() || move.destination.empty() || home == nullptr) return;
     const NodeIndex destination = cluster_.FindNode(move.destination);
     convoy_.Add({&cluster_.Add({&move.pod, home, destination}), move.usage, destination});
@@ -206,7 +206,7 @@ class Planner {
     };
     double best = 0;
     for (const Victim& victim : victims) best = std::max(best, relief_of(victim));
-    double least = cause == Cause::kHighLoad ? std::min(kLeastRelief, best * kLeastPartOfBest) : 0;
+    double least = cause == Cause::kHighLoad ? std::min(kMinRelief, best * kMinPartOfBest) : 0;
     const Resident* waiting = nullptr;
     for (auto each = victims.begin(); each != victims.end(); ++each) {
       const double relief = relief_of(*each);
@@ -215,7 +215,7 @@ class Planner {
       if (waiting != nullptr && Outranks(*each->resident, *waiting)) break;
       if (wave == Wave::kLater || !MustWait(*each->resident)) return each;
       waiting = each->resident;
-      least = std::max(least, relief * kLeastPartOfBest);
+      least = std::max(least, relief * kMinPartOfBest);
     }
     return victims.end();
   }

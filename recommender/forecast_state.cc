@@ -105,7 +105,7 @@ Result<Learnt> DecodeLearnt(std::string_view bytes) {
   const Minute newest{std::chrono::minutes{Take<std::uint32_t>(bytes)}};
   learnt.startup = std::chrono::seconds{Take<std::uint16_t>(bytes)};
   learnt.model.helping = Take<std::uint8_t>(bytes) != 0;
-  bool plausible = learnt.startup <= Forecast::kLongestLead;
+  bool plausible = learnt.startup <= Forecast::kMaxLead;
   ForEachNumber(learnt.model, [&](double& number) {
     number = std::bit_cast<double>(Take<std::uint64_t>(bytes));
     plausible = plausible && IsPlausible(number);

@@ -12,10 +12,10 @@ using namespace std::chrono_literals;
 constexpr double kLessonsBeforeActing = 30;
 
 // The peak of fewer minutes says too little about noisy demand.
-constexpr std::chrono::minutes kShortestHorizon = 3min;
+constexpr std::chrono::minutes kMinHorizon = 3min;
 
 // Beyond this, the log and not the clock is taken to be wrong.
-constexpr std::chrono::minutes kLongestStepBack = 1h;
+constexpr std::chrono::minutes kMaxStepBack = 1h;
 
 // A prediction is seldom exactly zero, and must not keep an idle workload from its zero.
 constexpr double kNegligibleReplicas = 0.1;
@@ -50,7 +50,7 @@ void Forecaster::Observe(const Situation& situation) {
 void Forecaster::Record(const TotalDemand& demand, const Situation& situation) {
   const Minute minute = std::chrono::floor<std::chrono::minutes>(demand.at);
   DemandLog& log = learnt_.log;
-  if (log.newest() - minute > kLongestStepBack) {
+  if (log.newest() - minute > kMaxStepBack) {
     log = {};
     open_.clear();
     provisions_.clear();
@@ -78,9 +78,8 @@ void Forecaster::MakeGuess(const Situation& situation) {
   const Minute minute = log.newest();
   // It must reach to when the pods that the next guess asks for would be ready.
   const Duration late = std::max<Duration>(situation.rules.sync_period - 1min, 0s);
-  const auto horizon =
-      MinutesWithin(kShortestHorizon, 2h,
-                    situation.now.wall - minute + OnWallClock(late) + LeadOf(situation.spec));
+  const auto horizon = MinutesWithin(
+      kMinHorizon, 2h, situation.now.wall - minute + OnWallClock(late) + LeadOf(situation.spec));
   const Guess guess = learnt_.model.Predict(GatherClues(log, horizon));
 
   const auto window = MinutesWithin(1min, 1h, OnWallClock(situation.rules.down_window));

@@ -51,9 +51,9 @@ Reach ReachOfPolicies(int current, bool rising, const ScalingRules& rules,
 Reach ReachWithoutBehavior(int current, bool rising, std::span<const ScaleEvent> events,
                            const Rules& rules, Instant now) {
   if (!rising) return {0, std::nullopt};
-  constexpr std::int64_t kSmallestCeiling = 4;
+  constexpr std::int64_t kMinCeiling = 4;
   Reach reach = PeriodStart(current, rising, rules.sync_period, events, now);
-  reach.replicas = std::max(2 * std::min<std::int64_t>(reach.replicas, current), kSmallestCeiling);
+  reach.replicas = std::max(2 * std::min<std::int64_t>(reach.replicas, current), kMinCeiling);
   return reach;
 }
 
@@ -87,7 +87,7 @@ Limited ApplyLimits(int current, int wanted, Bounds bounds, const Sparse<Behavio
                             : Limited{bounds.min, Limit::kMinimum};
 }
 
-Duration LongestPeriod(const Sparse<Behavior>& behavior, bool rising, const Rules& rules) {
+Duration MaxPolicyPeriod(const Sparse<Behavior>& behavior, bool rising, const Rules& rules) {
   if (!behavior) return rising ? rules.sync_period : Duration{};
   Duration longest{};
   for (const Policy& policy : (rising ? behavior->up : behavior->down).policies) {

@@ -26,7 +26,7 @@ struct Limited {
                                   Instant now);
 
 // How long a scale event can still limit a later step in the given direction.
-[[nodiscard]] Duration LongestPeriod(const Sparse<Behavior>& behavior, bool rising,
-                                     const Rules& rules);
+[[nodiscard]] Duration MaxPolicyPeriod(const Sparse<Behavior>& behavior, bool rising,
+                                       const Rules& rules);
 
 }  // namespace ballast::recommender

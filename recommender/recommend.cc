@@ -193,7 +193,7 @@ void RecordPass(History& history, const Situation& situation, const Decision& de
   if (history.events.empty()) return;
   const auto& behavior = situation.spec.behavior;
   const Duration period =
-      std::max(LongestPeriod(behavior, true, rules), LongestPeriod(behavior, false, rules));
+      std::max(MaxPolicyPeriod(behavior, true, rules), MaxPolicyPeriod(behavior, false, rules));
   std::erase_if(history.events, [&](const ScaleEvent& past) { return now - past.at >= period; });
 }
 

@@ -7,9 +7,10 @@ namespace {
 
 // A query can be far too long for a message.
 std::string ShortName(const MetricSpec& metric) {
-  constexpr std::size_t kLongest = 100;
-  if (metric.type != MetricType::kPrometheus || metric.name.size() <= kLongest) return metric.name;
-  std::size_t end = kLongest;
+  constexpr std::size_t kMaxLength = 100;
+  if (metric.type != MetricType::kPrometheus || metric.name.size() <= kMaxLength)
+    return metric.name;
+  std::size_t end = kMaxLength;
   while (end > 0 && (metric.name[end] & 0xC0) == 0x80) --end;  // Not inside a UTF-8 character.
   return metric.name.substr(0, end) + "...";
 }

@@ -113,7 +113,7 @@ std::optional<std::chrono::seconds> MeasureStartup(const Workload& workload) {
     if (pod->readiness != Readiness::kTrue || !pod->start_time) continue;
     // A longer time is that of a pod which lost its readiness and regained it.
     const Timestamp::duration time = pod->readiness_changed - *pod->start_time;
-    if (time.count() >= 0 && time <= Forecast::kLongestLead) times.push_back(time);
+    if (time.count() >= 0 && time <= Forecast::kMaxLead) times.push_back(time);
   }
   if (times.empty()) return std::nullopt;
   const auto middle = times.begin() + (std::ssize(times) - 1) / 2;

@@ -199,11 +199,11 @@ Result<std::vector<std::optional<double>>> ReadLoads(std::span<const Cell> cells
 }
 
 std::string Quoted(std::string_view text) {
-  constexpr std::size_t kLongest = 60;
-  std::string shown(text.substr(0, kLongest));
+  constexpr std::size_t kMaxLength = 60;
+  std::string shown(text.substr(0, kMaxLength));
   std::ranges::replace_if(
       shown, [](unsigned char c) { return std::iscntrl(c) != 0; }, '?');
-  return '"' + shown + (text.size() > kLongest ? "...\"" : "\"");
+  return '"' + shown + (text.size() > kMaxLength ? "...\"" : "\"");
 }
 
 }  // namespace ballast::replay

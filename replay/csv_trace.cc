@@ -26,10 +26,10 @@ std::string_view CellAt(const Cells& cells, std::size_t column) {
 // The data begins at the first line that has a time and something beside it. Titles above the
 // header are thereby passed over, and so is a delimiter that the file does not use.
 std::optional<Layout> FindLayout(std::string_view text, char delimiter, const CsvOptions& options) {
-  constexpr int kMostTitleLines = 50;
+  constexpr int kMaxTitleLines = 50;
   CsvLines lines(text, delimiter);
   Cells header;
-  for (int seen = 0; seen < kMostTitleLines && lines.Next(); ++seen) {
+  for (int seen = 0; seen < kMaxTitleLines && lines.Next(); ++seen) {
     const Cells& cells = lines.cells();
     const auto is_time = [&](std::string_view cell) { return LooksLikeTime(cell, options); };
     // Large loads look like Unix times, so a written date goes first.
@@ -67,8 +67,8 @@ Result<std::size_t> ChooseColumn(const Layout& layout, const std::string& wanted
   }
   if (wanted.empty() && candidates.size() == 1) return candidates.front();
   if (wanted.empty() && names.size() == 1) return std::size_t{layout.time_column == 0 ? 1U : 0U};
-  constexpr std::size_t kMostNamed = 10;
-  names.resize(std::min(names.size(), kMostNamed));
+  constexpr std::size_t kMaxNamed = 10;
+  names.resize(std::min(names.size(), kMaxNamed));
   return Error{fmt::format(
       "{}; give --trace-column with one of {}",
       wanted.empty() ? "several columns could be the load" : "no column is " + Quoted(wanted),

@@ -91,11 +91,11 @@ std::string ShortNumber(double value) {
 }
 
 std::string TimeAxis(Period period, int height) {
-  constexpr int kMostTicks = 10;
+  constexpr int kMaxTicks = 10;
   constexpr auto kSteps = std::to_array<std::chrono::minutes>(
       {1min, 5min, 15min, 30min, 1h, 3h, 6h, 12h, 24h, 48h, 96h, 168h, 336h, 720h, 2160h});
   const auto step = *std::find_if(kSteps.begin(), kSteps.end() - 1, [&](auto each) {
-    return period.end - period.start <= each * kMostTicks;
+    return period.end - period.start <= each * kMaxTicks;
   });
   std::string svg;
   for (Timestamp at = period.start + (step - period.start.time_since_epoch() % step) % step;

@@ -31,12 +31,12 @@ class Simulation {
 
   Result<Outcome> Run() {
     const Timestamp::duration period = OnWallClock(rules_.sync_period);
-    if ((end_ - now_) / period > kMostPasses) {
+    if ((end_ - now_) / period > kMaxReconciles) {
       return Error{fmt::format("at a sync period of {}, the trace is over the limit of {} passes",
-                               FormatDuration(period), kMostPasses)};
+                               FormatDuration(period), kMaxReconciles)};
     }
     int replicas = FirstCount();
-    if (replicas > kMostPods) return TooManyPods();
+    if (replicas > kMaxPods) return TooManyPods();
     fleet_.BeginWith(replicas, now_);
     while (true) {
       Measure();
@@ -44,7 +44,7 @@ class Simulation {
       if (now_ == end_) break;
       replicas = Pass();
       if (replicas == fleet_.size()) continue;
-      if (replicas > kMostPods) return TooManyPods();
+      if (replicas > kMaxPods) return TooManyPods();
       fleet_.Resize(replicas, now_);
       ++outcome_.scale_writes;
     }
@@ -58,7 +58,7 @@ class Simulation {
     return {
         fmt::format("at {} the count is over the limit of {} pods; is the pod's capacity in "
                     "the trace's unit?",
-                    FormatTimestamp(now_), kMostPods)};
+                    FormatTimestamp(now_), kMaxPods)};
   }
 
   // What an autoscaler that had long seen the first load would have.

@@ -5,8 +5,8 @@
 
 namespace ballast::replay {
 
-inline constexpr int kMostPods = 10'000;
-inline constexpr std::int64_t kMostPasses = 10'000'000;
+inline constexpr int kMaxPods = 10'000;
+inline constexpr std::int64_t kMaxReconciles = 10'000'000;
 
 // Everything but the load.
 struct Setup {

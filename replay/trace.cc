@@ -9,7 +9,7 @@ namespace ballast::replay {
 namespace {
 
 // In thousandths, this still fits a reading.
-constexpr double kLargestLoad = 1e15;
+constexpr double kMaxLoad = 1e15;
 
 Timestamp::duration UsualStep(const std::vector<Row>& rows) {
   std::vector<Timestamp::duration> steps;
@@ -22,9 +22,9 @@ Timestamp::duration UsualStep(const std::vector<Row>& rows) {
 Result<Ok> CheckRows(const std::vector<Row>& rows, std::string_view noun) {
   const Row* previous = nullptr;
   for (const Row& row : rows) {
-    if (std::isnan(*row.load) || *row.load < 0 || *row.load > kLargestLoad) {
+    if (std::isnan(*row.load) || *row.load < 0 || *row.load > kMaxLoad) {
       return Error{fmt::format("{} {}: the load {} is not from 0 to {:g}", noun, row.number,
-                               *row.load, kLargestLoad)};
+                               *row.load, kMaxLoad)};
     }
     if (previous != nullptr && previous->at == row.at && previous->load != row.load) {
       return Error{fmt::format(
@@ -32,9 +32,9 @@ Result<Ok> CheckRows(const std::vector<Row>& rows, std::string_view noun) {
           "seconds and in UTC",
           noun, row.number, previous->number, FormatTimestamp(row.at))};
     }
-    if (row.at - rows.front().at > kLongestTrace) {
+    if (row.at - rows.front().at > kMaxTrace) {
       return Error{fmt::format("{0} {1}: it is more than the limit of {2} days after {0} {3}", noun,
-                               row.number, kLongestTrace.count(), rows.front().number)};
+                               row.number, kMaxTrace.count(), rows.front().number)};
     }
     previous = &row;
   }

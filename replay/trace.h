@@ -9,7 +9,7 @@
 
 namespace ballast::replay {
 
-inline constexpr std::chrono::days kLongestTrace{732};
+inline constexpr std::chrono::days kMaxTrace{732};
 
 // One row of a file.
 struct Row {

@@ -18,11 +18,11 @@ class Backoff {
  public:
   // `asked` is the server's Retry-After, which is honoured up to a minute.
   Duration Next(Duration asked = {}) {
-    constexpr Duration kLongest = std::chrono::seconds{8};
-    constexpr Duration kLongestAsked = std::chrono::minutes{1};
+    constexpr Duration kMaxDuration = std::chrono::seconds{8};
+    constexpr Duration kMaxRetryAfter = std::chrono::minutes{1};
     const Duration wait = RandomBetween(ceiling_ / 2, ceiling_);
-    ceiling_ = std::min(ceiling_ * 2, kLongest);
-    return std::max(wait, std::min(asked, kLongestAsked));
+    ceiling_ = std::min(ceiling_ * 2, kMaxDuration);
+    return std::max(wait, std::min(asked, kMaxRetryAfter));
   }
   void Reset() { *this = {}; }
 

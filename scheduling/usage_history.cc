@@ -5,12 +5,11 @@ namespace {
 
 // A sample is already old when it is read, so under a short window it outlasts the gap.
 Duration LongestAge(const WindowOptions& options) {
-  return std::max(options.longest_gap,
-                  std::min(2 * options.longest_gap, WindowOptions{}.longest_gap));
+  return std::max(options.max_gap, std::min(2 * options.max_gap, WindowOptions{}.max_gap));
 }
 
 bool Breaks(const WindowOptions& options, Sample last, Sample next) {
-  return next.at - last.at > OnWallClock(options.longest_gap);
+  return next.at - last.at > OnWallClock(options.max_gap);
 }
 
 Load LoadOf(Sample sample) {
@@ -40,10 +39,10 @@ void UsageHistory::RecordNode(std::string_view name, Sample sample, Timestamp no
   }
 }
 
-void UsageHistory::RecordPod(std::string_view namespace_name, std::string_view name, Sample sample,
+void UsageHistory::RecordPod(std::string_view ns, std::string_view name, Sample sample,
                              Timestamp now) {
   if (!IsUsable(sample, now)) return;
-  const auto [entry, added] = pods_.try_emplace(HashLabel(namespace_name, name));
+  const auto [entry, added] = pods_.try_emplace(HashLabel(ns, name));
   PodSeries& series = entry->second;
   if (!added && sample.at <= series.latest.at) return;
   if (added || Breaks(options_, series.latest, sample)) series = {.period_start = sample.at};
@@ -56,7 +55,7 @@ void UsageHistory::RecordPod(std::string_view namespace_name, std::string_view n
 
 void UsageHistory::Prune(Timestamp now) {
   // A series that is stale by the clock can still be continued by a sample that is on its way.
-  const Timestamp oldest = now - OnWallClock(LongestAge(options_) + options_.longest_gap);
+  const Timestamp oldest = now - OnWallClock(LongestAge(options_) + options_.max_gap);
   std::erase_if(nodes_, [&](const auto& entry) { return entry.second.back().at < oldest; });
   std::erase_if(pods_, [&](const auto& entry) { return entry.second.latest.at < oldest; });
 }
@@ -78,9 +77,9 @@ std::optional<NodeUsage> UsageHistory::OfNode(std::string_view name, Timestamp n
   return usage;
 }
 
-std::optional<PodUsage> UsageHistory::OfPod(std::string_view namespace_name, std::string_view name,
+std::optional<PodUsage> UsageHistory::OfPod(std::string_view ns, std::string_view name,
                                             Timestamp now) const {
-  const auto found = pods_.find(HashLabel(namespace_name, name));
+  const auto found = pods_.find(HashLabel(ns, name));
   if (found == pods_.end() || !IsFresh(found->second.latest.at, now)) return std::nullopt;
   const PodSeries& series = found->second;
   return PodUsage{series.latest.at, LoadOf(series.latest), Max(series.peak, series.earlier_peak)};

@@ -21,7 +21,7 @@ struct Sample {
 struct WindowOptions {
   Duration length = std::chrono::minutes(5);
   // A longer silence, between two samples or since the last, breaks a series.
-  Duration longest_gap = std::chrono::seconds(90);
+  Duration max_gap = std::chrono::seconds(90);
 };
 
 struct NodeUsage {
@@ -46,15 +46,14 @@ class UsageHistory {
   explicit UsageHistory(WindowOptions options) : options_(options) {}
 
   void RecordNode(std::string_view name, Sample sample, Timestamp now);
-  void RecordPod(std::string_view namespace_name, std::string_view name, Sample sample,
-                 Timestamp now);
+  void RecordPod(std::string_view ns, std::string_view name, Sample sample, Timestamp now);
   // Frees the series that have gone stale. Call it after each scrape.
   void Prune(Timestamp now);
 
   // Both give nothing without a fresh sample.
   [[nodiscard]] std::optional<NodeUsage> OfNode(std::string_view name, Timestamp now) const;
-  [[nodiscard]] std::optional<PodUsage> OfPod(std::string_view namespace_name,
-                                              std::string_view name, Timestamp now) const;
+  [[nodiscard]] std::optional<PodUsage> OfPod(std::string_view ns, std::string_view name,
+                                              Timestamp now) const;
 
  private:
   // Pods far outnumber nodes, so they keep the peaks of two periods instead of every point.

@@ -15,7 +15,7 @@ void WriteAutoscalers(GaugeWriter& gauges, controller::Autoscaling& autoscaling)
     autoscaling.ForEach([&](const Reconciler& each) {
       if (each.status() == nullptr) return;
       write(each, {{"kind", NameOf(each.autoscaler().kind)},
-                   {"namespace", each.space()},
+                   {"namespace", each.ns()},
                    {"name", each.object().name}});
     });
   };

@@ -48,8 +48,8 @@ Result<server::Findings> Inquire(server::Question& question, kube::RateLimit lim
     if (!client) return client.error();
     auto prometheus = metrics::Prometheus::Connect(prometheus_options);
     if (!prometheus) return prometheus.error();
-    if (question.space.empty()) question.space = (*client)->config().default_namespace;
-    if (FLAGS_all_namespaces) question.space.clear();
+    if (question.ns.empty()) question.ns = (*client)->config().default_namespace;
+    if (FLAGS_all_namespaces) question.ns.clear();
     inquiry.reset(new server::Inquiry(
         std::move(*client), std::move(*prometheus), question,
         [&findings](Result<server::Findings> found) { findings.set_value(std::move(found)); }));
@@ -71,7 +71,7 @@ void PrintExplanations(const server::Question& question,
                        const std::vector<server::Explanation>& explanations) {
   if (explanations.empty()) {
     return fmt::print(stderr, "No autoscalers in {}.\n",
-                      question.space.empty() ? "any namespace" : "the namespace " + question.space);
+                      question.ns.empty() ? "any namespace" : "the namespace " + question.ns);
   }
   if (question.name.empty()) return fmt::print("{}", RenderTable(explanations, WantsColour()));
   for (const server::Explanation& each : explanations)
@@ -115,7 +115,7 @@ Command ExplainCommand() {
                  ConnectionFlags(),
                  DecisionFlags(),
                  PrometheusFlags()},
-      .most_operands = 2,
+      .max_operands = 2,
       .run = RunExplain};
 }
 

@@ -51,7 +51,7 @@ void RecallLastStep(const Situation& situation, const AutoscalerStatus& status, 
   recommender::ScaleEvent& step = history.events.back();
   const auto may_bind = [&](bool rising) {
     return situation.now.instant - step.at <
-           LongestPeriod(situation.spec.behavior, rising, situation.rules);
+           MaxPolicyPeriod(situation.spec.behavior, rising, situation.rules);
   };
   if (!may_bind(true) && !may_bind(false)) return;
   if (status.conditions.HasReason(kScalingLimited, NameOf(recommender::Limit::kScaleUpRate)))
@@ -163,7 +163,7 @@ void ExplainDecision(Explanation& explanation, const Evidence& evidence, Depth d
 Explanation Explain(const Evidence& evidence, Depth depth) {
   const kube::AutoscalerObject& object = evidence.object;
   Explanation explanation{.kind = evidence.kind,
-                          .space = std::string(evidence.space),
+                          .ns = std::string(evidence.ns),
                           .name = object.name,
                           .spec = object.spec,
                           .status = object.status,

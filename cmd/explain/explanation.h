@@ -36,7 +36,7 @@ struct MetricExplanation {
 // Why one autoscaler's target has the count that it has. It refers to no cache.
 struct Explanation {
   kube::AutoscalerKind kind = kube::AutoscalerKind::kNative;
-  std::string space;
+  std::string ns;
   std::string name;
   AutoscalerSpec spec;
   AutoscalerStatus status;  // As stored, by whichever controller.
@@ -59,7 +59,7 @@ struct Explanation {
 // What one pass of a dry run found.
 struct Evidence {
   kube::AutoscalerKind kind;
-  std::string_view space;
+  std::string_view ns;
   const kube::AutoscalerObject& object;
   Now now;
   std::optional<Remark> obstacle;

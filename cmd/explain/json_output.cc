@@ -54,7 +54,7 @@ json EncodeMetric(const MetricExplanation& metric) {
 json EncodeExplanation(const Explanation& explanation) {
   const ObjectRef& target = explanation.spec.target;
   json out = {{"kind", NameOf(explanation.kind)},
-              {"namespace", explanation.space},
+              {"namespace", explanation.ns},
               {"name", explanation.name},
               {"time", FormatTimestamp(explanation.at)},
               {"target",

@@ -10,7 +10,7 @@ using kube::AutoscalerKind;
 constexpr std::array kAutoscalerKinds = {AutoscalerKind::kNative, AutoscalerKind::kCustom};
 
 // Longer than a metric's query may take to time out, with a wait in its queue.
-constexpr std::chrono::seconds kLongestInquiry{30};
+constexpr std::chrono::seconds kSessionTimeout{30};
 
 }  // namespace
 
@@ -20,7 +20,7 @@ Inquiry::Inquiry(std::unique_ptr<kube::Client> client, metrics::Prometheus prome
       prometheus_(std::move(prometheus)),
       question_(std::move(question)),
       on_done_(std::move(on_done)) {
-  deadline_.FireAfter(kLongestInquiry);
+  deadline_.FireAfter(kSessionTimeout);
   if (question_.name.empty()) {
     List("");
     return;
@@ -33,7 +33,7 @@ Inquiry::Inquiry(std::unique_ptr<kube::Client> client, metrics::Prometheus prome
 void Inquiry::LookUp(AutoscalerKind kind) {
   const kube::Resource& resource = ResourceOf(kind);
   lookups_[kind] = client_->SendForJson(
-      {.resource = resource.Name(), .path = resource.Path(question_.space, question_.name)},
+      {.resource = resource.Name(), .path = resource.Path(question_.ns, question_.name)},
       std::bind_front(&Inquiry::OnLookedUp, this, kind));
 }
 
@@ -48,7 +48,7 @@ void Inquiry::OnLookedUp(AutoscalerKind kind, const kube::JsonReply& reply) {
   if (!lookups_.empty()) return;
   if (!targets_.empty()) return FindSelector();
   Finish(lookup_failure_.value_or(
-      Error{fmt::format("the namespace {} has no {} named {}", question_.space,
+      Error{fmt::format("the namespace {} has no {} named {}", question_.ns,
                         question_.kind ? NameOf(*question_.kind) : "autoscaler", question_.name)}));
 }
 
@@ -65,23 +65,23 @@ void Inquiry::FindSelector() {
   if (!kind) return;
   if (!*kind) return List("");
   const kube::Resource& resource = (*kind)->resource;
-  scale_call_ = client_->SendForJson(
-      {.resource = resource.Name() + "/scale",
-       .path = resource.Path(question_.space, target.name) + "/scale"},
-      [this](const kube::JsonReply& reply) {
-        const Result<Selector> selector = reply ? kube::DecodeScale(*reply).selector : Selector{};
-        List(selector ? selector->ToString() : "");
-      });
+  scale_call_ = client_->SendForJson({.resource = resource.Name() + "/scale",
+                                      .path = resource.Path(question_.ns, target.name) + "/scale"},
+                                     [this](const kube::JsonReply& reply) {
+                                       const Result<Selector> selector =
+                                           reply ? kube::DecodeScale(*reply).selector : Selector{};
+                                       List(selector ? selector->ToString() : "");
+                                     });
 }
 
 void Inquiry::List(const std::string& pod_selector) {
   stage_ = Stage::kListing;
-  cluster_.emplace(*client_, controller::Cluster::Options{.sync_period = kLongestInquiry,
+  cluster_.emplace(*client_, controller::Cluster::Options{.sync_period = kSessionTimeout,
                                                           .look_once = true,
                                                           .pod_selector = pod_selector});
   autoscaling_.emplace(*cluster_, telemetry_, prometheus_,
                        controller::Autoscaling::Options{.settings = question_.settings,
-                                                        .scope = question_.space,
+                                                        .scope = question_.ns,
                                                         .native = true,
                                                         .dry_run = true,
                                                         .only_name = question_.name});
@@ -122,7 +122,7 @@ void Inquiry::OnPass(const controller::Reconciler& reconciler,
   if (awaited_.empty()) advance_timer_.FireBy({});
   if (stage_ != Stage::kExplaining) return;
   Evidence evidence{.kind = reconciler.autoscaler().kind,
-                    .space = reconciler.space(),
+                    .ns = reconciler.ns(),
                     .object = reconciler.object(),
                     .now = client_->now(),
                     .situation = report.situation,
@@ -147,7 +147,7 @@ void Inquiry::Advance() {
 }
 
 void Inquiry::OnDeadline() {
-  const std::string message = "no answer came in " + FormatDuration(kLongestInquiry);
+  const std::string message = "no answer came in " + FormatDuration(kSessionTimeout);
   if (stage_ < Stage::kRehearsing) return Finish(Error{message});
   if (stage_ == Stage::kRehearsing) {
     // Those that have their answers need only a moment more.
@@ -160,7 +160,7 @@ void Inquiry::OnDeadline() {
 
 void Inquiry::Conclude() {
   std::ranges::sort(findings_.explanations, {}, [](const Explanation& each) {
-    return std::tie(each.space, each.name, each.kind);
+    return std::tie(each.ns, each.name, each.kind);
   });
   Finish(std::move(findings_));
 }

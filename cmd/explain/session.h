@@ -7,8 +7,8 @@ namespace ballast::server {
 
 struct Question {
   recommender::Settings settings;
-  std::string space;  // Empty for all namespaces.
-  std::string name;   // Empty for every autoscaler, each in summary.
+  std::string ns;    // Empty for all namespaces.
+  std::string name;  // Empty for every autoscaler, each in summary.
   std::optional<kube::AutoscalerKind> kind;
 };
 

@@ -73,7 +73,7 @@ std::string ReadableTarget(const MetricSpec& metric, const Tuning& tuning) {
 }
 
 void WritePods(Page& page, const MetricExplanation& metric) {
-  constexpr std::size_t kMostNamed = 5;
+  constexpr std::size_t kMaxNamed = 5;
   std::map<std::string_view, std::vector<std::string>> groups;
   for (const PodExplanation& pod : metric.pods) {
     groups[pod.why].push_back(
@@ -82,7 +82,7 @@ void WritePods(Page& page, const MetricExplanation& metric) {
   }
   std::string_view title = "Pods";
   for (const auto& [why, names] : groups) {
-    const std::size_t named = std::min(names.size(), kMostNamed);
+    const std::size_t named = std::min(names.size(), kMaxNamed);
     page.Field(std::exchange(title, ""),
                fmt::format("{} {}{}: {}{}", names.size(), why.empty() ? "counted" : "set aside, ",
                            why, fmt::join(std::span(names).first(named), ", "),
@@ -139,7 +139,7 @@ std::string ReasonsOf(const std::vector<Remark>& remarks) {
 std::string RenderText(const Explanation& explanation, bool colour) {
   Page page(colour);
   const ObjectRef& target = explanation.spec.target;
-  page.Line(fmt::format("{} {}/{} scales {} {}", NameOf(explanation.kind), explanation.space,
+  page.Line(fmt::format("{} {}/{} scales {} {}", NameOf(explanation.kind), explanation.ns,
                         explanation.name, target.kind, target.name),
             Ink::kBold);
   const recommender::Bounds bounds = explanation.scheduled.bounds;
@@ -177,8 +177,7 @@ std::string RenderTable(std::span<const Explanation> explanations, bool colour) 
     AutoscalerStatus read;
     for (const MetricExplanation& metric : each.metrics) read.metrics.push_back(metric.reading);
     rows.push_back(
-        {each.space,
-         (each.kind == kube::AutoscalerKind::kNative ? "hpa/" : "autoscaler/") + each.name,
+        {each.ns, (each.kind == kube::AutoscalerKind::kNative ? "hpa/" : "autoscaler/") + each.name,
          count(each.current), count(each.desired), SummarizeMetrics(each.spec, read),
          ReasonsOf(each.holds), ReasonsOf(each.problems)});
   }

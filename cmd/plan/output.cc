@@ -40,7 +40,7 @@ std::string MoveLines(const char* title, const std::vector<rebalancer::Move>& mo
   std::string text = fmt::format("\n{}:\n", title);
   for (const rebalancer::Move& move : moves) {
     text += fmt::format(
-        "  {}/{}  {} -> {}  ({:.0f}m CPU, {:.0f}Mi; {})\n", move.namespace_name, move.pod.name,
+        "  {}/{}  {} -> {}  ({:.0f}m CPU, {:.0f}Mi; {})\n", move.ns, move.pod.name,
         move.pod.placement->node_name, move.destination.empty() ? "nowhere" : move.destination,
         move.usage.cpu, move.usage.memory / 1000 / (1 << 20),
         move.cause == rebalancer::Cause::kHighLoad ? "high load" : "memory pressure");
@@ -92,7 +92,7 @@ std::string PlanAsJson(const rebalancer::Plan& plan) {
   }
   for (const auto* moves : {&plan.moves, &plan.later}) {
     for (const rebalancer::Move& move : *moves) {
-      report["moves"].push_back({{"namespace", move.namespace_name},
+      report["moves"].push_back({{"namespace", move.ns},
                                  {"pod", move.pod.name},
                                  {"source", move.pod.placement->node_name},
                                  {"destination", move.destination},

@@ -81,7 +81,7 @@ Result<Ok> ReadReplayFiles(ReplayJob& job) {
   job.manifest = std::move(*manifest);
   job.setup.spec = job.manifest.spec;
 
-  const Result<std::string> text = kube::ReadFile(FLAGS_trace, replay::kLargestTraceFile);
+  const Result<std::string> text = kube::ReadFile(FLAGS_trace, replay::kMaxTraceFileBytes);
   if (!text) return text.error();
   Result<replay::Trace> trace =
       replay::ParseTrace(*text, {FLAGS_trace_column, FLAGS_trace_time_format,

@@ -33,10 +33,10 @@ Result<json> ChooseAutoscaler(const std::vector<json>& documents, const std::str
   for (const json& document : documents) CollectAutoscalers(document, found);
   if (found.empty())
     return Error{"no document in it has kind: HorizontalPodAutoscaler or kind: Autoscaler"};
-  constexpr std::size_t kMostNamed = 10;
+  constexpr std::size_t kMaxNamed = 10;
   std::vector<std::string> names;
   for (const json& each : found) {
-    if (names.size() < kMostNamed) names.push_back(Quoted(ManifestName(each)));
+    if (names.size() < kMaxNamed) names.push_back(Quoted(ManifestName(each)));
   }
   std::erase_if(found,
                 [&](const json& each) { return !name.empty() && ManifestName(each) != name; });

@@ -15,7 +15,7 @@ Autoscaling::Autoscaling(Cluster& cluster, Telemetry& telemetry,
                telemetry,
                {cluster.client(), "horizontal-pod-autoscaler"},
                StatusQueue(options.status_refreshes_per_second),
-               StepGate(options.most_steps)},
+               StepGate(options.max_scale_writes)},
       stock_(options.settings.sync_period, [this] { OnStockChange(); }) {
   listening_ = {objects_.on_change.Listen([this](auto... change) { OnObject(change...); }),
                 objects_.on_rivalry.Listen([this](const CachedAutoscaler& rival) {
@@ -25,12 +25,12 @@ Autoscaling::Autoscaling(Cluster& cluster, Telemetry& telemetry,
                 cluster.on_availability.Listen([this] { availability_timer_.FireBy({}); }),
                 cluster.on_usage_read.Listen([this](std::string_view scope) {
                   ForEach([scope](Reconciler& each) {
-                    if (scope.empty() || each.space() == scope) each.OnUsageRead();
+                    if (scope.empty() || each.ns() == scope) each.OnUsageRead();
                   });
                 })};
 }
 
-void Autoscaling::OnObject(AutoscalerKind kind, std::string_view space,
+void Autoscaling::OnObject(AutoscalerKind kind, std::string_view ns,
                            const kube::AutoscalerObject* before,
                            const kube::AutoscalerObject* after) {
   if (kind == AutoscalerKind::kNative && !options_.native) return;
@@ -42,7 +42,7 @@ void Autoscaling::OnObject(AutoscalerKind kind, std::string_view space,
   }
   if (after == nullptr) return;
   const auto [entry, is_new] =
-      reconcilers_.try_emplace(after, context_, space, CachedAutoscaler{kind, after});
+      reconcilers_.try_emplace(after, context_, ns, CachedAutoscaler{kind, after});
   Reconciler& reconciler = entry->second;
   const bool stock_wrote = kind == AutoscalerKind::kNative && after->stock_wrote_at &&
                            (is_new || after->stock_wrote_at != before->stock_wrote_at);

@@ -16,7 +16,7 @@ class Autoscaling {
     bool native = false;
     bool dry_run = false;
     double status_refreshes_per_second = 5;
-    int most_steps = 16;
+    int max_scale_writes = 16;
     // If set, autoscalers of other names claim their pods but have no passes.
     std::string only_name;
   };
@@ -44,7 +44,7 @@ class Autoscaling {
   }
 
  private:
-  void OnObject(kube::AutoscalerKind kind, std::string_view space,
+  void OnObject(kube::AutoscalerKind kind, std::string_view ns,
                 const kube::AutoscalerObject* before, const kube::AutoscalerObject* after);
   void OnAvailability();
   void UpdateActivity(Reconciler& reconciler) const;

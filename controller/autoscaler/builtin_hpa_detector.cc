@@ -6,13 +6,13 @@ namespace ballast::controller {
 namespace {
 
 constexpr int kQuietPeriods = 4;
-constexpr int kLongestQuietFactor = 16;
+constexpr int kMaxQuietFactor = 16;
 
 }  // namespace
 
 StockWatch::StockWatch(Duration sync_period, std::function<void()> on_change)
-    : shortest_quiet_(kQuietPeriods * sync_period),
-      quiet_(shortest_quiet_),
+    : min_quiet_(kQuietPeriods * sync_period),
+      quiet_(min_quiet_),
       on_change_(std::move(on_change)),
       timer_([this] {
         resumed_at_ = kube::SteadyNow();
@@ -30,9 +30,9 @@ bool StockWatch::NoteWrite(Timestamp at, const Now& now) {
     timer_.FireAt(std::max(timer_.due(), written + quiet_));
     return false;
   }
-  const Duration longest = kLongestQuietFactor * shortest_quiet_;
-  quiet_ = resumed_at_ && written - *resumed_at_ < longest ? std::min(2 * quiet_, longest)
-                                                           : shortest_quiet_;
+  const Duration longest = kMaxQuietFactor * min_quiet_;
+  quiet_ =
+      resumed_at_ && written - *resumed_at_ < longest ? std::min(2 * quiet_, longest) : min_quiet_;
   timer_.FireAt(written + quiet_);
   LOG(WARNING) << "standing back from native HPAs: kube-controller-manager is writing their "
                   "status. Switch its "

@@ -18,7 +18,7 @@ class StockWatch {
   [[nodiscard]] bool standing_back() const { return timer_.pending(); }
 
  private:
-  Duration shortest_quiet_;
+  Duration min_quiet_;
   Duration quiet_;
   std::optional<Instant> resumed_at_;
   std::function<void()> on_change_;

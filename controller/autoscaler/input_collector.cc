@@ -11,9 +11,9 @@ namespace {
 
 using kube::AutoscalerKind;
 
-ReadingId UsageIdIn(Cluster& cluster, std::string_view space) {
-  const metrics::UsageSource* source = cluster.usage().SourceOf(space);
-  const metrics::UsageTable* table = source == nullptr ? nullptr : source->TableOf(space);
+ReadingId UsageIdIn(Cluster& cluster, std::string_view ns) {
+  const metrics::UsageSource* source = cluster.usage().SourceOf(ns);
+  const metrics::UsageTable* table = source == nullptr ? nullptr : source->TableOf(ns);
   return table == nullptr ? ReadingId{} : table->id();
 }
 
@@ -41,21 +41,21 @@ void SpreadOverPods(Reading& reading, const metrics::Answer& answer,
 
 }  // namespace
 
-Gatherer::Gatherer(Sources& sources, std::string_view space, CachedAutoscaler autoscaler,
+Gatherer::Gatherer(Sources& sources, std::string_view ns, CachedAutoscaler autoscaler,
                    std::function<void()> wake)
     : sources_(sources),
-      space_(space),
+      ns_(ns),
       autoscaler_(autoscaler),
       wake_(std::move(wake)),
-      target_(sources.cluster, std::string(space), spec().target,
+      target_(sources.cluster, std::string(ns), spec().target,
               [this](Target::News news) { OnTargetNews(news); }),
-      pods_need_(sources.cluster.pods().demand.Need(space)) {
+      pods_need_(sources.cluster.pods().demand.Need(ns)) {
   if (target_.built_in() == BuiltInKind::kDeployment)
-    owners_need_ = sources.cluster.replica_sets().demand.Need(space);
+    owners_need_ = sources.cluster.replica_sets().demand.Need(ns);
   if (std::ranges::any_of(spec().metrics, &MetricSpec::is_resource))
-    usage_need_ = sources.cluster.usage_demand().Need(space);
+    usage_need_ = sources.cluster.usage_demand().Need(ns);
   if (spec().target.kind == "Spread" && spec().target.group() == kube::kSpreads.group) {
-    pool_ = std::make_unique<SpreadPool>(sources.cluster, std::string(space), spec().target.name,
+    pool_ = std::make_unique<SpreadPool>(sources.cluster, std::string(ns), spec().target.name,
                                          uses_usage(), wake_);
   }
   claim_.claimant = autoscaler_;
@@ -66,7 +66,7 @@ Gatherer::Gatherer(Sources& sources, std::string_view space, CachedAutoscaler au
 void Gatherer::OnTargetNews(Target::News news) {
   if (news != Target::News::kRebound) return;
   if (const auto kind = target_.built_in()) {
-    UpdateClaim(sources_.cluster.Workloads(*kind).store.Find(space_, spec().target.name));
+    UpdateClaim(sources_.cluster.Workloads(*kind).store.Find(ns_, spec().target.name));
   }
   wake_();
 }
@@ -75,7 +75,7 @@ void Gatherer::UpdateClaim(const kube::Scale* scale) {
   const bool drives =
       autoscaler_.kind == AutoscalerKind::kNative ||
       (spec().mode != Mode::kDryRun &&
-       sources_.objects.DriverOf(TargetKey(space_, spec().target))->object == autoscaler_.object);
+       sources_.objects.DriverOf(TargetKey(ns_, spec().target))->object == autoscaler_.object);
   if (!drives || scale == nullptr || !scale->selector || scale->selector->empty())
     return claiming_.reset();
   if (claiming_ && claim_.ownership.uid == scale->uid && claim_.selector == *scale->selector)
@@ -83,7 +83,7 @@ void Gatherer::UpdateClaim(const kube::Scale* scale) {
   claiming_.reset();
   claim_.selector = *scale->selector;
   claim_.ownership = {target_.built_in(), scale->uid};
-  claiming_ = sources_.claims.Register(space_, claim_);
+  claiming_ = sources_.claims.Register(ns_, claim_);
 }
 
 std::optional<Gatherer::Outcome> Gatherer::CheckRivals(Gathered& out) const {
@@ -97,7 +97,7 @@ std::optional<Gatherer::Outcome> Gatherer::CheckRivals(Gathered& out) const {
                     "another autoscaler may drive the target: " + natives.error};
   }
   out.workload.stale |= !natives.fresh;
-  const CachedAutoscaler& driver = *sources_.objects.DriverOf(TargetKey(space_, spec().target));
+  const CachedAutoscaler& driver = *sources_.objects.DriverOf(TargetKey(ns_, spec().target));
   if (driver.object == autoscaler_.object) return std::nullopt;
   return Obstacle{kScalingActive, "TargetAlreadyAutoscaled",
                   fmt::format("{} already drives {} {}", driver.Title(), spec().target.kind,
@@ -166,10 +166,10 @@ bool Gatherer::PrepareRemoval(const Gathered& gathered, int removals) {
   if (!board || !scale.selector || scale.selector->empty()) return true;
   // A step to the upper bound has gathered no pods.
   std::vector<const Pod*> local;
-  sources_.cluster.SelectOwnPods(space_, *scale.selector, {target_.built_in(), scale.uid},
+  sources_.cluster.SelectOwnPods(ns_, *scale.selector, {target_.built_in(), scale.uid},
                                  [&](const Pod& pod) { local.push_back(&pod); });
   if (!deletion_costs_)
-    deletion_costs_ = std::make_unique<DeletionCosts>(sources_.cluster.client(), space_, wake_);
+    deletion_costs_ = std::make_unique<DeletionCosts>(sources_.cluster.client(), ns_, wake_);
   return deletion_costs_->Prepare(*board, local, removals);
 }
 
@@ -203,7 +203,7 @@ bool Gatherer::GatherPods(Gathered& out, Target& target, const kube::Scale& scal
   if (scale.selector->empty())
     return unknown("InvalidSelector", "the target's scale has no selector");
   for (const kube::WatchSet* watches : {&cluster.pods().watches, &cluster.replica_sets().watches}) {
-    const kube::CacheState& state = watches->StateOf(space_);
+    const kube::CacheState& state = watches->StateOf(ns_);
     if (state.loading()) return false;
     if (!state.synced) return unknown("FailedListPods", state.error);
     out.workload.stale |= !state.fresh;
@@ -213,14 +213,14 @@ bool Gatherer::GatherPods(Gathered& out, Target& target, const kube::Scale& scal
   const bool claims = claiming_ && &cluster == &sources_.cluster;
   const Ownership ownership{target.built_in(), scale.uid};
   const Claim* rival = nullptr;
-  cluster.pod_index().Select(space_, *scale.selector, [&](const PodGroup& group) {
-    if (cluster.IsForeign(space_, *group.identity, ownership)) {
+  cluster.pod_index().Select(ns_, *scale.selector, [&](const PodGroup& group) {
+    if (cluster.IsForeign(ns_, *group.identity, ownership)) {
       out.workload.foreign_pods += static_cast<int>(group.pods.size());
       return;
     }
     out.pods.insert(out.pods.end(), group.pods.begin(), group.pods.end());
     if (claims && rival == nullptr)
-      rival = sources_.claims.Rival(cluster, space_, *group.identity, &claim_);
+      rival = sources_.claims.Rival(cluster, ns_, *group.identity, &claim_);
   });
   parts.push_back({&cluster, &*scale.selector, first, out.pods.size()});
   if (rival == nullptr) return true;
@@ -266,11 +266,11 @@ bool Gatherer::GatherReadings(Gathered& out, std::span<const Part> parts,
 
 bool Gatherer::ReadUsage(Gathered& out, Reading& reading, const MetricSpec& metric,
                          const Part& part, const recommender::Rules& rules) {
-  const metrics::UsageSource* source = part.cluster->usage().SourceOf(space_);
+  const metrics::UsageSource* source = part.cluster->usage().SourceOf(ns_);
   if (source == nullptr || !source->answered()) return false;
   if (source->failed()) reading.failure = source->error();
   out.workload.stale |= !source->error().empty();
-  const metrics::UsageTable* table = source->TableOf(space_);
+  const metrics::UsageTable* table = source->TableOf(ns_);
   if (table == nullptr) return true;
   Merge(reading.id, table->id());
   const NameHash resource = HashName(metric.name);
@@ -292,9 +292,9 @@ bool Gatherer::ReadUsage(Gathered& out, Reading& reading, const MetricSpec& metr
 }
 
 ReadingId Gatherer::LatestUsage() const {
-  ReadingId latest = UsageIdIn(sources_.cluster, space_);
+  ReadingId latest = UsageIdIn(sources_.cluster, ns_);
   if (!pool_) return latest;
-  for (const auto& [cluster, need] : pool_->clusters()) Merge(latest, UsageIdIn(*cluster, space_));
+  for (const auto& [cluster, need] : pool_->clusters()) Merge(latest, UsageIdIn(*cluster, ns_));
   return latest;
 }
 
@@ -305,9 +305,9 @@ bool Gatherer::ReadQuery(Gathered& out, Reading& reading, const MetricSpec& metr
   if (subscriptions_.size() <= slot) subscriptions_.resize(slot + 1);
   auto& subscription = subscriptions_[slot];
   auto query = metric.type == MetricType::kPrometheus
-                   ? sources_.prometheus.QueryFor(space_, metric)
-                   : metrics::AdapterQuery(part.cluster->client(), part.cluster->discovery(),
-                                           space_, metric, *part.selector);
+                   ? sources_.prometheus.QueryFor(ns_, metric)
+                   : metrics::AdapterQuery(part.cluster->client(), part.cluster->discovery(), ns_,
+                                           metric, *part.selector);
   if (!query) return false;
   if (!*query) {
     subscription.reset();
@@ -316,7 +316,7 @@ bool Gatherer::ReadQuery(Gathered& out, Reading& reading, const MetricSpec& metr
   }
   if (!subscription || subscription->query() != **query) {
     subscription = std::make_unique<metrics::QueryPool::Subscription>(
-        sources_.queries, space_, std::move(**query), period, wake_);
+        sources_.queries, ns_, std::move(**query), period, wake_);
   }
   const metrics::Answer* answer = subscription->answer();
   if (answer == nullptr) return false;
@@ -334,7 +334,7 @@ bool Gatherer::ReadQuery(Gathered& out, Reading& reading, const MetricSpec& metr
   SpreadOverPods(reading, *answer, std::span(out.pods).subspan(part.first, part.end - part.first),
                  part.first, [&] {
                    std::vector<NameHash> names;
-                   part.cluster->pod_index().Select(space_, *part.selector,
+                   part.cluster->pod_index().Select(ns_, *part.selector,
                                                     [&](const PodGroup& group) {
                                                       for (const Pod* pod : group.pods)
                                                         names.push_back(HashName(pod->name));

@@ -55,7 +55,7 @@ class Gatherer {
   using Outcome = std::variant<const Gathered*, Obstacle, Loading>;
 
   // `wake` asks for a pass, because something that one may be waiting for has come.
-  Gatherer(Sources& sources, std::string_view space, CachedAutoscaler autoscaler,
+  Gatherer(Sources& sources, std::string_view ns, CachedAutoscaler autoscaler,
            std::function<void()> wake);
 
   // The result is valid until the next gathering by anyone.
@@ -99,7 +99,7 @@ class Gatherer {
                  std::size_t slot, Duration period);
 
   Sources& sources_;
-  std::string_view space_;
+  std::string_view ns_;
   CachedAutoscaler autoscaler_;
   std::function<void()> wake_;
   Target target_;

@@ -12,24 +12,23 @@ using recommender::Decision;
 using Action = Telemetry::Action;
 using Fault = Telemetry::Fault;
 
-Reconciler::Reconciler(ReconcilerContext& context, std::string_view space,
-                       CachedAutoscaler autoscaler)
+Reconciler::Reconciler(ReconcilerContext& context, std::string_view ns, CachedAutoscaler autoscaler)
     : context_(context),
-      space_(space),
+      ns_(ns),
       autoscaler_(autoscaler),
-      status_writer_(
-          context.statuses, context.sources.cluster.client(), context.sources.objects, space_,
-          autoscaler, status_,
-          {.on_failure =
-               [this](const kube::ApiError& error) {
-                 LOG_EVERY_T(WARNING, 10) << "cannot write the status of " << space_ << '/'
-                                          << object().name << ": " << error.message;
-                 RecordEvent(kube::EventType::kWarning, "FailedUpdateStatus", error.message);
-               },
-           .on_idle =
-               [this] {
-                 if (pass_wanted_) Wake();
-               }}) {}
+      status_writer_(context.statuses, context.sources.cluster.client(), context.sources.objects,
+                     ns_, autoscaler, status_,
+                     {.on_failure =
+                          [this](const kube::ApiError& error) {
+                            LOG_EVERY_T(WARNING, 10) << "cannot write the status of " << ns_ << '/'
+                                                     << object().name << ": " << error.message;
+                            RecordEvent(kube::EventType::kWarning, "FailedUpdateStatus",
+                                        error.message);
+                          },
+                      .on_idle =
+                          [this] {
+                            if (pass_wanted_) Wake();
+                          }}) {}
 
 Reconciler::~Reconciler() = default;
 
@@ -45,8 +44,7 @@ void Reconciler::Bind() {
   }
   gatherer_.reset();
   if (object().problem.empty()) {
-    gatherer_ =
-        std::make_unique<Gatherer>(context_.sources, space_, autoscaler_, [this] { Wake(); });
+    gatherer_ = std::make_unique<Gatherer>(context_.sources, ns_, autoscaler_, [this] { Wake(); });
   }
   Wake();
 }
@@ -265,7 +263,7 @@ void Reconciler::RecordEvent(kube::EventType type, std::string_view reason,
   const kube::Resource& resource = ResourceOf(autoscaler_.kind);
   const ObjectRef ref{resource.group + '/' + resource.version,
                       std::string(NameOf(autoscaler_.kind)), object().name};
-  context_.events.Record({ref, space_, object().uid}, type, reason, message);
+  context_.events.Record({ref, ns_, object().uid}, type, reason, message);
 }
 
 }  // namespace ballast::controller

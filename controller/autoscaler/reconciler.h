@@ -34,7 +34,7 @@ struct ReconcilerContext {
 // object's UID. Loop only.
 class Reconciler {
  public:
-  Reconciler(ReconcilerContext& context, std::string_view space, CachedAutoscaler autoscaler);
+  Reconciler(ReconcilerContext& context, std::string_view ns, CachedAutoscaler autoscaler);
   ~Reconciler();
 
   // Puts the caches that it needs in demand; again after each change of spec.
@@ -49,7 +49,7 @@ class Reconciler {
   void OnAvailability();
   void OnUsageRead();
 
-  [[nodiscard]] const std::string& space() const { return space_; }
+  [[nodiscard]] const std::string& ns() const { return ns_; }
   [[nodiscard]] const CachedAutoscaler& autoscaler() const { return autoscaler_; }
   [[nodiscard]] const kube::AutoscalerObject& object() const { return *autoscaler_.object; }
   // Null unless it is active and has decided. It may be ahead of what is stored.
@@ -92,7 +92,7 @@ class Reconciler {
   void AbandonStep(Duration wait);
 
   ReconcilerContext& context_;
-  std::string space_;
+  std::string ns_;
   CachedAutoscaler autoscaler_;
   std::unique_ptr<Gatherer> gatherer_;
   recommender::History history_;

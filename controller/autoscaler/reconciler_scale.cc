@@ -11,7 +11,7 @@ namespace {
 
 // A scale-up under a policy no longer than this is recorded afterwards, with the status: a
 // successor could not begin much sooner, and the pods are needed now.
-constexpr std::chrono::seconds kShortestFailover{15};
+constexpr std::chrono::seconds kMinFailover{15};
 
 constexpr int kPromptRetries = 5;
 
@@ -23,7 +23,7 @@ void Reconciler::BeginStep(const Gathered& gathered, const recommender::Situatio
   const bool rising = decision.replicas > decision.current;
   // Recording a scale-down first also proves that its spec is still the stored one.
   const bool record_first =
-      !rising || LongestPeriod(spec().behavior, true, situation.rules) > kShortestFailover;
+      !rising || MaxPolicyPeriod(spec().behavior, true, situation.rules) > kMinFailover;
   // Until the outcome is known, the status would show a decision with nothing come of it.
   status_writer_.Withdraw();
   pass_wanted_ = record_first && status_writer_.busy();
@@ -81,8 +81,8 @@ void Reconciler::OnScaleWritten(const Result<Target::Written, kube::ApiError>& o
   status_.last_scale_time = std::chrono::floor<std::chrono::seconds>(now.wall);
   status_.scale_events = StoreEvents(history_.events, now);
   recommender::ReportRescale(status_.conditions, step.to, now.wall);
-  LOG(INFO) << fmt::format("scaled {}/{} from {} to {}: {}", space_, object().name, step.from,
-                           step.to, done->reason);
+  LOG(INFO) << fmt::format("scaled {}/{} from {} to {}: {}", ns_, object().name, step.from, step.to,
+                           done->reason);
   RecordEvent(kube::EventType::kNormal, "SuccessfulRescale",
               fmt::format("New size: {}; reason: {}", step.to, done->reason));
   status_writer_.NoteStep();
@@ -93,7 +93,7 @@ void Reconciler::OnScaleWritten(const Result<Target::Written, kube::ApiError>& o
 
 void Reconciler::ReportStepFailure(const kube::ApiError& error) {
   if (error.kind == kube::ApiError::Kind::kNotSent && !active_) return;
-  LOG_EVERY_T(WARNING, 1) << fmt::format("cannot scale {}/{} to {}: {}", space_, object().name,
+  LOG_EVERY_T(WARNING, 1) << fmt::format("cannot scale {}/{} to {}: {}", ns_, object().name,
                                          step_->step.to, error.message);
   status_.conditions.Set(kAbleToScale, false, "FailedUpdateScale",
                          "cannot write the target's scale: " + error.message,

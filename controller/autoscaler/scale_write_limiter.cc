@@ -3,7 +3,7 @@
 namespace ballast::controller {
 
 Registration StepGate::TryEnter() {
-  if (entered_ >= most_ || (!admitting_ && !(rising_.empty() && falling_.empty()))) return nullptr;
+  if (entered_ >= max_ || (!admitting_ && !(rising_.empty() && falling_.empty()))) return nullptr;
   ++entered_;
   return OnDrop([this] {
     --entered_;
@@ -14,13 +14,13 @@ Registration StepGate::TryEnter() {
 Registration StepGate::Wait(bool rising, std::function<void()> retry) {
   auto& line = rising ? rising_ : falling_;
   const auto position = line.insert(line.end(), std::move(retry));
-  if (entered_ < most_) timer_.FireBy({});
+  if (entered_ < max_) timer_.FireBy({});
   return OnDrop([&line, position] { line.erase(position); });
 }
 
 void StepGate::Admit() {
   admitting_ = true;
-  while (entered_ < most_ && !(rising_.empty() && falling_.empty())) {
+  while (entered_ < max_ && !(rising_.empty() && falling_.empty())) {
     const std::function<void()> retry = (rising_.empty() ? falling_ : rising_).front();
     retry();
   }

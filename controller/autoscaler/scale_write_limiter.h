@@ -11,7 +11,7 @@ namespace ballast::controller {
 // decide again, scale-ups first, so that no count is written from old inputs. Loop only.
 class StepGate {
  public:
-  explicit StepGate(int most) : most_(most) {}
+  explicit StepGate(int most) : max_(most) {}
 
   // A slot, or null if none is free or others have a better right to it.
   [[nodiscard]] Registration TryEnter();
@@ -24,7 +24,7 @@ class StepGate {
  private:
   void Admit();
 
-  int most_;
+  int max_;
   int entered_ = 0;
   bool admitting_ = false;
   std::list<std::function<void()>> rising_;

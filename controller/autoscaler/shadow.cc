@@ -52,7 +52,7 @@ const CachedAutoscaler* Shadow::OtherDriverOf(const Reconciler& reconciler) cons
     return context_.dry_run ? &reconciler.autoscaler() : nullptr;
   const AutoscalerSpec& spec = reconciler.object().spec;
   if (spec.mode != Mode::kDryRun) return nullptr;
-  return objects_.DriverOf(TargetKey(reconciler.space(), spec.target));
+  return objects_.DriverOf(TargetKey(reconciler.ns(), spec.target));
 }
 
 Shadow::Watched& Shadow::Watch(const Reconciler& reconciler, Instant now) {
@@ -64,7 +64,7 @@ Shadow::Watched& Shadow::Watch(const Reconciler& reconciler, Instant now) {
                  "ballast_shadow_differs",
                  "1 while a dry run and the target's real autoscaler disagree.",
                  {{"kind", std::string(NameOf(reconciler.autoscaler().kind))},
-                  {"namespace", reconciler.space()},
+                  {"namespace", reconciler.ns()},
                   {"name", reconciler.object().name}})};
 }
 
@@ -192,7 +192,7 @@ void Shadow::Report(const Reconciler& reconciler, Watched& watched, const Opinio
   watched.open_rule = rules.front();
   CountDifferences(context_.telemetry, rules.front(), 1);
   LOG(INFO) << fmt::format("shadow: {}/{}: {}, where ballast would {} {}; rule: {}",
-                           reconciler.space(), reconciler.object().name, what,
+                           reconciler.ns(), reconciler.object().name, what,
                            opinion.replicas == opinion.current ? "stay at" : "go to",
                            opinion.replicas, fmt::join(rules, ", "));
 }

@@ -19,7 +19,7 @@ bool DeletionCosts::Prepare(const rebalancer::LoadBoard& board, std::span<const 
     *call = client_.Send({.lane = kube::Lane::kStatus,
                           .method = kube::Method::kPatch,
                           .resource = resource.Name(),
-                          .path = resource.Path(space_, pod->name),
+                          .path = resource.Path(ns_, pod->name),
                           .body = kube::EncodeDeletionCostPatch(*pod, cost),
                           .timeout = std::chrono::seconds{2}},
                          [this, call](const kube::Reply& reply) {

@@ -9,15 +9,15 @@ namespace ballast::controller {
 // is best effort: a failure delays the scale-down by a moment, and never stops it. Loop only.
 class DeletionCosts {
  public:
-  DeletionCosts(kube::Client& client, std::string_view space, std::function<void()> on_written)
-      : client_(client), space_(space), on_written_(std::move(on_written)) {}
+  DeletionCosts(kube::Client& client, std::string_view ns, std::function<void()> on_written)
+      : client_(client), ns_(ns), on_written_(std::move(on_written)) {}
 
   // False while marks are being written; `on_written` then follows.
   bool Prepare(const rebalancer::LoadBoard& board, std::span<const Pod* const> pods, int removals);
 
  private:
   kube::Client& client_;
-  std::string_view space_;
+  std::string_view ns_;
   std::function<void()> on_written_;
   std::list<kube::Call> calls_;
   Instant written_at_;

@@ -14,7 +14,7 @@ using rebalancer::Flight;
 using rebalancer::Move;
 
 // An eviction that has not shown in the watch by then did not happen.
-constexpr std::chrono::seconds kLongestDoubt{30};
+constexpr std::chrono::seconds kMaxUnknownTime{30};
 
 constexpr auto kOutcomeNames =
     std::to_array<const char*>({"landed", "wasted", "ready", "timed_out"});
@@ -30,14 +30,14 @@ void CountOutcomes(Telemetry& telemetry, const char* outcome, int amount) {
 }
 
 kube::Subject PodOf(const Move& move) {
-  return {{"v1", "Pod", move.pod.name}, move.namespace_name, move.pod.placement->uid};
+  return {{"v1", "Pod", move.pod.name}, move.ns, move.pod.placement->uid};
 }
 
 // The pod is gone by the time that there is an outcome.
 kube::Subject OwnerOf(const Move& move) {
   const Owner& owner = *move.pod.identity->owner;
   return {{owner.group.empty() ? "v1" : owner.group + "/v1", owner.kind, owner.name},
-          move.namespace_name,
+          move.ns,
           owner.uid};
 }
 
@@ -68,13 +68,13 @@ void Evictor::Evict(const Move& move) {
   const nlohmann::json eviction = {
       {"apiVersion", "policy/v1"},
       {"kind", "Eviction"},
-      {"metadata", {{"name", move.pod.name}, {"namespace", move.namespace_name}}},
+      {"metadata", {{"name", move.pod.name}, {"namespace", move.ns}}},
       {"deleteOptions", {{"preconditions", {{"uid", move.pod.placement->uid}}}}}};
   calls_[move.pod.placement->uid] =
       cluster_.client().Send({.lane = kube::Lane::kScale,
                               .method = kube::Method::kPost,
                               .resource = "pods/eviction",
-                              .path = pods.Path(move.namespace_name, move.pod.name) + "/eviction",
+                              .path = pods.Path(move.ns, move.pod.name) + "/eviction",
                               .body = kube::Serialize(eviction),
                               .retry_when_told = false},
                              [this, move](const kube::Reply& reply) { OnReply(move, reply); });
@@ -86,8 +86,8 @@ void Evictor::OnReply(const Move& move, const kube::Reply& reply) {
       !reply && (reply.error().kind == kube::ApiError::Kind::kNotSent ||
                  (reply.error().code != 0 && reply.error().code <= kube::kServerError));
   CountEvictions(telemetry_, move.cause, reply ? "evicted" : refused ? "refused" : "unknown", 1);
-  const std::string what = fmt::format("{}/{} from {}", move.namespace_name, move.pod.name,
-                                       move.pod.placement->node_name);
+  const std::string what =
+      fmt::format("{}/{} from {}", move.ns, move.pod.name, move.pod.placement->node_name);
   if (reply) {
     const std::string why = fmt::format(
         "{} {}; {}", move.pod.placement->node_name,
@@ -112,10 +112,10 @@ void Evictor::TakeBack(const Move& move) {
 void Evictor::Track(const rebalancer::Cluster& cluster, const rebalancer::Context& context) {
   std::erase_if(doubts_, [&](const auto& doubt) {
     const auto& [since, move] = doubt;
-    const Pod* pod = cluster_.pods().store.Find(move.namespace_name, move.pod.name);
+    const Pod* pod = cluster_.pods().store.Find(move.ns, move.pod.name);
     if (pod == nullptr || pod->placement->uid != move.pod.placement->uid || pod->terminating)
       return true;
-    if (context.now.instant - since < kLongestDoubt) return false;
+    if (context.now.instant - since < kMaxUnknownTime) return false;
     TakeBack(move);
     return true;
   });
@@ -134,7 +134,7 @@ void Evictor::Report(const rebalancer::Outcome& outcome) {
                       ? "was not ready within " + FormatDuration(options_.move_timeout)
                       : "landed on " + flight.landed_on + (good ? "" : ", which has no headroom"),
                   good ? "" : "; the workload is left alone for a while");
-  LOG(INFO) << flight.move.namespace_name << ": " << message;
+  LOG(INFO) << flight.move.ns << ": " << message;
   events_.Record(OwnerOf(flight.move), good ? kube::EventType::kNormal : kube::EventType::kWarning,
                  good                      ? "MoveLanded"
                  : outcome.kind == kWasted ? "MoveWasted"

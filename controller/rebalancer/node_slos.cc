@@ -11,7 +11,7 @@ NodeSlos::NodeSlos(Cluster& cluster, std::function<void()> on_change)
       cache_(
           client_, cluster.OptionalKind({"ballast.dev", "v1alpha1", "nodeslos"}),
           kube::DecodeNodeSlo,
-          [this, on_change = std::move(on_change)](std::string_view /*space*/,
+          [this, on_change = std::move(on_change)](std::string_view /*ns*/,
                                                    const kube::NodeSloObject* before,
                                                    const kube::NodeSloObject* after) {
             if (after == nullptr) patchers_.erase(before->name);
@@ -26,7 +26,7 @@ NodeSlos::NodeSlos(Cluster& cluster, std::function<void()> on_change)
 rebalancer::Policies NodeSlos::Resolve(const rebalancer::Policy& flags,
                                        std::span<const Node* const> nodes, bool publish) {
   std::vector<const kube::NodeSloObject*> readable;
-  cache_.store.ForEach([&](std::string_view /*space*/, const kube::NodeSloObject& slo) {
+  cache_.store.ForEach([&](std::string_view /*ns*/, const kube::NodeSloObject& slo) {
     if (slo.problem.empty()) return readable.push_back(&slo);
     if (publish) Publish(slo, {Error{slo.problem}});
   });

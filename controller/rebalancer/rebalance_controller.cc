@@ -37,7 +37,7 @@ Rebalancing::Rebalancing(Cluster& cluster, Telemetry& telemetry, Options options
       evictor_(cluster, telemetry, options_.planning, [this] { WakeAfter(kBurst); }),
       taints_(cluster.client(), placement_->nodes(), [this] { WakeAfter(kTaintsTakeEffect); }) {
   registrations_ = {placement_->on_samples.Listen([this] { WakeAfter({}); }),
-                    cluster.on_pod.Listen([this](std::string_view /*space*/, const Pod* before,
+                    cluster.on_pod.Listen([this](std::string_view /*ns*/, const Pod* before,
                                                  const Pod* after) { OnPod(before, after); }),
                     cluster.replica_sets().demand.Need("")};
   for (const BuiltInKind kind : kRollingKinds)
@@ -201,24 +201,21 @@ void Rebalancing::Announce(const rebalancer::Plan& plan) {
       return each.pod.placement->uid == move.pod.placement->uid;
     };
     LOG_IF(INFO, std::ranges::none_of(plan_.moves, is_same)) << fmt::format(
-        "would move {}/{} from {} to {}", move.namespace_name, move.pod.name,
-        move.pod.placement->node_name, move.destination.empty() ? "nowhere" : move.destination);
+        "would move {}/{} from {} to {}", move.ns, move.pod.name, move.pod.placement->node_name,
+        move.destination.empty() ? "nowhere" : move.destination);
   }
 }
 
 rebalancer::WorkloadSet Rebalancing::ChangingWorkloads() const {
   rebalancer::WorkloadSet changing;
   for (const BuiltInKind kind : kRollingKinds) {
-    cluster_.Workloads(kind).store.ForEach(
-        [&](std::string_view /*space*/, const kube::Scale& each) {
-          if (each.rolling_out || each.status_replicas != each.spec_replicas)
-            changing.insert(each.uid);
-        });
+    cluster_.Workloads(kind).store.ForEach([&](std::string_view /*ns*/, const kube::Scale& each) {
+      if (each.rolling_out || each.status_replicas != each.spec_replicas) changing.insert(each.uid);
+    });
   }
-  cluster_.replica_sets().store.ForEach(
-      [&](std::string_view /*space*/, const kube::ObjectMeta& set) {
-        if (changing.contains(set.controller_uid)) changing.insert(set.uid);
-      });
+  cluster_.replica_sets().store.ForEach([&](std::string_view /*ns*/, const kube::ObjectMeta& set) {
+    if (changing.contains(set.controller_uid)) changing.insert(set.uid);
+  });
   return changing;
 }
 

@@ -26,7 +26,7 @@ void TaintKeeper::Rest() {
 
 int TaintKeeper::CountTainted() const {
   int count = 0;
-  nodes_.store.ForEach([&](std::string_view /*space*/, const kube::NodeObject& node) {
+  nodes_.store.ForEach([&](std::string_view /*ns*/, const kube::NodeObject& node) {
     count += node.Has(SteeringTaint()) ? 1 : 0;
   });
   return count;
@@ -35,7 +35,7 @@ int TaintKeeper::CountTainted() const {
 void TaintKeeper::Sync() {
   if (retry_timer_.pending()) return;
   const kube::Resource& resource = nodes_.watches.resource();
-  nodes_.store.ForEach([&](std::string_view /*space*/, const kube::NodeObject& node) {
+  nodes_.store.ForEach([&](std::string_view /*ns*/, const kube::NodeObject& node) {
     const bool wanted = std::ranges::binary_search(wanted_, node.name);
     if (wanted == node.Has(SteeringTaint()) || writes_.contains(node.name)) return;
     writes_[node.name] = client_.SendForJson(

@@ -2,12 +2,9 @@
 
 namespace ballast::controller {
 
-MemberLink::MemberLink(Cluster& home, std::string space, SpreadMember member,
+MemberLink::MemberLink(Cluster& home, std::string ns, SpreadMember member,
                        std::function<void(Target::News)> on_news)
-    : home_(home),
-      space_(std::move(space)),
-      member_(std::move(member)),
-      on_news_(std::move(on_news)) {
+    : home_(home), ns_(std::move(ns)), member_(std::move(member)), on_news_(std::move(on_news)) {
   std::ignore = Connect();  // Look tries again, and says what is wrong.
 }
 
@@ -16,11 +13,11 @@ Result<Ok> MemberLink::Connect() {
   const Result<Cluster*> found = home_.Member(member_.cluster);
   if (!found) return found.error();
   Cluster& cluster = **found;
-  target_.emplace(cluster, space_, member_.target, [this](Target::News news) {
+  target_.emplace(cluster, ns_, member_.target, [this](Target::News news) {
     kept_until_ = {};
     on_news_(news);
   });
-  needs_ = {cluster.pods().demand.Need(space_), cluster.replica_sets().demand.Need(space_)};
+  needs_ = {cluster.pods().demand.Need(ns_), cluster.replica_sets().demand.Need(ns_)};
   if (&cluster != &home_) patience_timer_.FireAfter(std::chrono::seconds{3});
   return Ok{};
 }
@@ -50,7 +47,7 @@ MemberLink::View MemberLink::Look() {
     return {nullptr, "UnknownCluster", connected.error().message};
   Cluster& cluster = target_->cluster();
   for (const kube::WatchSet* watches : {&cluster.pods().watches, &cluster.replica_sets().watches}) {
-    if (const kube::CacheState& state = watches->StateOf(space_); !state.fresh)
+    if (const kube::CacheState& state = watches->StateOf(ns_); !state.fresh)
       return Unreachable(state.error);
   }
   const Target::View view = LookAtTarget();

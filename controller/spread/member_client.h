@@ -19,7 +19,7 @@ class MemberLink {
     [[nodiscard]] bool hidden() const { return scale == nullptr && reason != "TargetNotFound"; }
   };
 
-  MemberLink(Cluster& home, std::string space, SpreadMember member,
+  MemberLink(Cluster& home, std::string ns, SpreadMember member,
              std::function<void(Target::News)> on_news);
   MemberLink(const MemberLink&) = delete;
   MemberLink& operator=(const MemberLink&) = delete;
@@ -42,7 +42,7 @@ class MemberLink {
   [[nodiscard]] View Unreachable(const std::string& error) const;
 
   Cluster& home_;
-  std::string space_;
+  std::string ns_;
   SpreadMember member_;
   std::function<void(Target::News)> on_news_;
   std::optional<Target> target_;

@@ -4,7 +4,7 @@ namespace ballast::controller {
 namespace {
 
 // Kubernetes supports no more pods than this in one cluster.
-constexpr int kMostRoom = 150'000;
+constexpr int kMaxRoom = 150'000;
 
 }  // namespace
 
@@ -13,27 +13,27 @@ RoomGauge::Index::Index(const Placement& placement, rebalancer::ScoreWeights wei
       cluster(survey->snapshot),
       scores(ScoreNodes(cluster, placement.history(), weights, now)) {}
 
-rebalancer::MemberRoom RoomGauge::Measure(const Placement& placement, std::string_view space,
+rebalancer::MemberRoom RoomGauge::Measure(const Placement& placement, std::string_view ns,
                                           const Pod& pod, Timestamp now) {
   const Index& index = indexes_.try_emplace(&placement, placement, weights_, now).first->second;
-  const rebalancer::NamespaceView* home = index.cluster.FindNamespace(space);
+  const rebalancer::NamespaceView* home = index.cluster.FindNamespace(ns);
   if (home == nullptr) return {};
-  return MeasureMember(index.cluster, index.scores, *home, pod, kMostRoom);
+  return MeasureMember(index.cluster, index.scores, *home, pod, kMaxRoom);
 }
 
-SpreadSeat::SpreadSeat(Cluster& home, const std::string& space, const SpreadMember& member,
+SpreadSeat::SpreadSeat(Cluster& home, const std::string& ns, const SpreadMember& member,
                        std::function<void()> wake)
-    : space_(space),
+    : ns_(ns),
       wake_(std::move(wake)),
-      link_(home, space, member, [this](Target::News /*news*/) { wake_(); }) {
+      link_(home, ns, member, [this](Target::News /*news*/) { wake_(); }) {
   if (link_.target() != nullptr) Attach(*link_.target());
 }
 
 void SpreadSeat::Attach(Target& target) {
   placement_ = target.cluster().SharePlacement();
   if (target.built_in())
-    template_need_ = placement_->Templates(*target.built_in()).demand.Need(space_);
-  if (!member().cluster.empty()) remote_autoscalers_ = target.cluster().ShareAutoscalers(space_);
+    template_need_ = placement_->Templates(*target.built_in()).demand.Need(ns_);
+  if (!member().cluster.empty()) remote_autoscalers_ = target.cluster().ShareAutoscalers(ns_);
 }
 
 void SpreadSeat::Bar(std::string_view reason, std::string problem) {
@@ -51,7 +51,7 @@ void SpreadSeat::Look(const AutoscalerObjects& local_autoscalers) {
   // Groups keep their places, so the first choice among them should not be made blind.
   if (link_.worth_waiting() &&
       (placement_->loading() ||
-       (kind && placement_->Templates(*kind).watches.StateOf(space_).loading()))) {
+       (kind && placement_->Templates(*kind).watches.StateOf(ns_).loading()))) {
     view_ = {};
   }
 }
@@ -63,7 +63,7 @@ void SpreadSeat::CheckAutoscalers(const AutoscalerObjects& autoscalers) {
     if (!state.synced)
       return Bar("Unreachable", "cannot tell whether an autoscaler drives it. " + state.error);
   }
-  if (const CachedAutoscaler* driver = autoscalers.DriverOf(TargetKey(space_, member().target)))
+  if (const CachedAutoscaler* driver = autoscalers.DriverOf(TargetKey(ns_, member().target)))
     Bar("MemberClaimed", driver->Title() + " drives its target");
 }
 
@@ -76,7 +76,7 @@ rebalancer::MemberState SpreadSeat::Assess(RoomGauge& gauge) {
   int bound = 0;
   bool any_stuck = false;
   int placed = 0;
-  target.cluster().SelectOwnPods(space_, *view_.scale->selector, ownership, [&](const Pod& pod) {
+  target.cluster().SelectOwnPods(ns_, *view_.scale->selector, ownership, [&](const Pod& pod) {
     if (pod.finished()) return;
     if (newest == nullptr || pod.start_time > newest->start_time) newest = &pod;
     bound += pod.placement->node_name.empty() ? 0 : 1;
@@ -95,7 +95,7 @@ rebalancer::MemberState SpreadSeat::Assess(RoomGauge& gauge) {
     // We cannot read the template of a custom kind, but its pods show what that makes.
     Measure(gauge,
             ownership.kind
-                ? placement_->Templates(*ownership.kind).store.Find(space_, member().target.name)
+                ? placement_->Templates(*ownership.kind).store.Find(ns_, member().target.name)
                 : newest,
             bound);
   }
@@ -109,7 +109,7 @@ void SpreadSeat::Measure(RoomGauge& gauge, const Pod* example, int bound) {
   unmeasured_ = example == nullptr ? "it has no pod to judge by" : placement_->Problem();
   if (!unmeasured_.empty()) return;
   const rebalancer::MemberRoom measured =
-      gauge.Measure(*placement_, space_, *example, link_.target()->cluster().client().now().wall);
+      gauge.Measure(*placement_, ns_, *example, link_.target()->cluster().client().now().wall);
   measured_at_ = kube::SteadyNow();
   score_ = measured.score;
   capacity_ = measured.room ? std::optional(bound + *measured.room) : std::nullopt;

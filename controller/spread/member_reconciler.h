@@ -14,7 +14,7 @@ class RoomGauge {
   explicit RoomGauge(rebalancer::ScoreWeights weights) : weights_(weights) {}
 
   // `pod` must outlive the gauge.
-  rebalancer::MemberRoom Measure(const Placement& placement, std::string_view space, const Pod& pod,
+  rebalancer::MemberRoom Measure(const Placement& placement, std::string_view ns, const Pod& pod,
                                  Timestamp now);
 
  private:
@@ -34,7 +34,7 @@ class RoomGauge {
 // Loop only.
 class SpreadSeat {
  public:
-  SpreadSeat(Cluster& home, const std::string& space, const SpreadMember& member,
+  SpreadSeat(Cluster& home, const std::string& ns, const SpreadMember& member,
              std::function<void()> wake);
 
   // Brings `view`, and with it the rest, up to date. An autoscaler of the target takes precedence.
@@ -61,7 +61,7 @@ class SpreadSeat {
   void CheckAutoscalers(const AutoscalerObjects& autoscalers);
   void Measure(RoomGauge& gauge, const Pod* example, int bound);
 
-  std::string space_;
+  std::string ns_;
   std::function<void()> wake_;
   MemberLink link_;
   MemberLink::View view_;

@@ -12,7 +12,7 @@ Spreading::Spreading(Cluster& cluster, const AutoscalerObjects& autoscalers, std
                     cluster.on_availability.Listen([this] { WakeAll(); })};
 }
 
-void Spreading::OnSpread(std::string_view space, const kube::SpreadObject* before,
+void Spreading::OnSpread(std::string_view ns, const kube::SpreadObject* before,
                          const kube::SpreadObject* after) {
   const kube::SpreadObject* stored = after != nullptr ? after : before;
   if (before != nullptr && (after == nullptr || after->stored.uid != before->stored.uid)) {
@@ -21,7 +21,7 @@ void Spreading::OnSpread(std::string_view space, const kube::SpreadObject* befor
   }
   if (after == nullptr) return;
   const auto [entry, is_new] =
-      reconcilers_.try_emplace(after, context_, space, *after, [this, after] { Wake(after); });
+      reconcilers_.try_emplace(after, context_, ns, *after, [this, after] { Wake(after); });
   if (!is_new && before->stored.generation == after->stored.generation) return;
   entry->second.Bind();
   Wake(after);

@@ -24,7 +24,7 @@ class Spreading {
   [[nodiscard]] bool writing() const;
 
  private:
-  void OnSpread(std::string_view space, const kube::SpreadObject* before,
+  void OnSpread(std::string_view ns, const kube::SpreadObject* before,
                 const kube::SpreadObject* after);
   void Wake(const kube::SpreadObject* spread);
   void WakeAll();

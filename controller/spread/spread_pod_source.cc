@@ -2,19 +2,19 @@
 
 namespace ballast::controller {
 
-SpreadPool::SpreadPool(Cluster& home, std::string space, std::string name, bool needs_usage,
+SpreadPool::SpreadPool(Cluster& home, std::string ns, std::string name, bool needs_usage,
                        std::function<void()> wake)
     : home_(home),
-      space_(std::move(space)),
+      ns_(std::move(ns)),
       name_(std::move(name)),
       needs_usage_(needs_usage),
       wake_(std::move(wake)),
-      spreads_need_(home.spreads().demand.Need(space_)) {}
+      spreads_need_(home.spreads().demand.Need(ns_)) {}
 
 SpreadPool::View SpreadPool::Look() {
-  const kube::CacheState& state = home_.spreads().watches.StateOf(space_);
+  const kube::CacheState& state = home_.spreads().watches.StateOf(ns_);
   if (state.loading()) return {.loading = true};
-  const kube::SpreadObject* spread = home_.spreads().store.Find(space_, name_);
+  const kube::SpreadObject* spread = home_.spreads().store.Find(ns_, name_);
   if (spread == nullptr)
     return {.problem = state.fresh ? "the watch has yet to show the Spread" : state.error};
   if (!spread->problem.empty()) return {.problem = "the Spread is invalid: " + spread->problem};
@@ -23,7 +23,7 @@ SpreadPool::View SpreadPool::Look() {
     links_.clear();
     usage_needs_.clear();
     for (const SpreadMember& member : spread->spec.members) {
-      links_.emplace_back(home_, space_, member, [this](Target::News news) {
+      links_.emplace_back(home_, ns_, member, [this](Target::News news) {
         if (news == Target::News::kRebound) wake_();
       });
     }
@@ -34,7 +34,7 @@ SpreadPool::View SpreadPool::Look() {
     const MemberLink::View member = link.Look();
     if (needs_usage_ && link.target() != nullptr) {
       Cluster& cluster = link.target()->cluster();
-      usage_needs_[&cluster] = cluster.usage_demand().Need(space_);
+      usage_needs_[&cluster] = cluster.usage_demand().Need(ns_);
     }
     view.loading |= member.loading();
     view.partial |= member.hidden();

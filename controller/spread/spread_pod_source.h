@@ -22,7 +22,7 @@ class SpreadPool {
     std::string problem;
   };
 
-  SpreadPool(Cluster& home, std::string space, std::string name, bool needs_usage,
+  SpreadPool(Cluster& home, std::string ns, std::string name, bool needs_usage,
              std::function<void()> wake);
 
   View Look();
@@ -32,7 +32,7 @@ class SpreadPool {
 
  private:
   Cluster& home_;
-  std::string space_;
+  std::string ns_;
   std::string name_;
   bool needs_usage_;
   std::function<void()> wake_;

@@ -10,16 +10,16 @@ namespace ballast::controller {
 using rebalancer::MemberState;
 using rebalancer::SpreadPlan;
 
-SpreadReconciler::SpreadReconciler(SpreadContext& context, std::string_view space,
+SpreadReconciler::SpreadReconciler(SpreadContext& context, std::string_view ns,
                                    const kube::SpreadObject& object, std::function<void()> wake)
     : context_(context),
-      space_(space),
+      ns_(ns),
       object_(object),
       wake_(std::move(wake)),
-      patcher_(context.cluster.client(), kube::kSpreads, space, object.name) {}
+      patcher_(context.cluster.client(), kube::kSpreads, ns, object.name) {}
 
 std::string SpreadReconciler::ClaimOf(const SpreadMember& member) const {
-  return TargetKey(space_, member.target) + '@' + member.cluster;
+  return TargetKey(ns_, member.target) + '@' + member.cluster;
 }
 
 void SpreadReconciler::Bind() {
@@ -34,8 +34,8 @@ void SpreadReconciler::Bind() {
     if (known != nullptr && (**known)->member() == member) {
       seats_.push_back(std::move(**known));
     } else {
-      Recall(*seats_.emplace_back(
-          std::make_unique<SpreadSeat>(context_.cluster, space_, member, wake_)));
+      Recall(
+          *seats_.emplace_back(std::make_unique<SpreadSeat>(context_.cluster, ns_, member, wake_)));
     }
     const auto claim = context_.claims.emplace(ClaimOf(member), &object_);
     claims_.push_back(OnDrop([this, claim] { context_.claims.erase(claim); }));
@@ -106,20 +106,20 @@ void SpreadReconciler::Apply(const SpreadPlan& plan) {
     seats_[i]->Resize(replicas, [this, &member = seats_[i]->member(), replicas](int before) {
       const std::string change =
           fmt::format("member {} from {} to {}", member.name, before, replicas);
-      LOG(INFO) << "Spread " << space_ << '/' << object_.name << " scaled " << change;
+      LOG(INFO) << "Spread " << ns_ << '/' << object_.name << " scaled " << change;
       RecordEvent(kube::EventType::kNormal, "MemberScaled", "scaled " + change);
     });
   }
 }
 
 void SpreadReconciler::Judge(Conditions& conditions, const SpreadPlan& plan) {
-  constexpr std::size_t kMostNamed = 5;
+  constexpr std::size_t kMaxNamed = 5;
   std::string_view reason = "AllReachable";
   std::vector<std::string> faults;
   std::vector<std::string> unmeasured;
   for (const auto& seat : seats_) {
     const auto note = [&](std::vector<std::string>& list, const std::string& problem) {
-      if (!problem.empty() && list.size() < kMostNamed)
+      if (!problem.empty() && list.size() < kMaxNamed)
         list.push_back(fmt::format("member {}: {}", seat->member().name, problem));
     };
     const bool seen = seat->view().scale != nullptr;
@@ -201,7 +201,7 @@ void SpreadReconciler::SetCondition(Conditions& conditions, std::string_view typ
 void SpreadReconciler::RecordEvent(kube::EventType type, std::string_view reason,
                                    const std::string& message) {
   context_.events.Record(
-      {{"ballast.dev/v1alpha1", "Spread", object_.name}, space_, object_.stored.uid}, type, reason,
+      {{"ballast.dev/v1alpha1", "Spread", object_.name}, ns_, object_.stored.uid}, type, reason,
       message);
 }
 

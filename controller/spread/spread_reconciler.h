@@ -18,7 +18,7 @@ struct SpreadContext {
 class SpreadReconciler {
  public:
   // `wake` asks for a pass.
-  SpreadReconciler(SpreadContext& context, std::string_view space, const kube::SpreadObject& object,
+  SpreadReconciler(SpreadContext& context, std::string_view ns, const kube::SpreadObject& object,
                    std::function<void()> wake);
 
   // Takes up the spec's members; again after each change of spec.
@@ -42,7 +42,7 @@ class SpreadReconciler {
   [[nodiscard]] std::string ClaimOf(const SpreadMember& member) const;
 
   SpreadContext& context_;
-  std::string space_;
+  std::string ns_;
   const kube::SpreadObject& object_;
   std::function<void()> wake_;
   std::vector<std::unique_ptr<SpreadSeat>> seats_;  // In the spec's order.

@@ -2,11 +2,11 @@
 
 namespace ballast::kube {
 
-void WatchSet::Cover(const Namespaces& spaces) {
+void WatchSet::Cover(const Namespaces& namespaces) {
   // Once wide, it stays wide while anything is needed, so that a number of namespaces near the line
   // cannot cause one relist after another.
-  if (reflectors_.contains("") && !spaces.empty()) return;
-  const Namespaces scopes = ScopesFor(spaces);
+  if (reflectors_.contains("") && !namespaces.empty()) return;
+  const Namespaces scopes = ScopesFor(namespaces);
   std::erase_if(reflectors_, [&](const auto& each) {
     if (scopes.contains(each.first)) return false;
     if (!scopes.contains("")) sink_.RemoveUnlisted(each.first, sink_.BeginList());
@@ -24,10 +24,10 @@ void WatchSet::Reload() {
   Cover(scopes);
 }
 
-const CacheState& WatchSet::StateOf(std::string_view space) const {
+const CacheState& WatchSet::StateOf(std::string_view ns) const {
   static const CacheState loading;
   const Reflector* reflector = FindIn(reflectors_, std::string_view());
-  if (reflector == nullptr) reflector = FindIn(reflectors_, space);
+  if (reflector == nullptr) reflector = FindIn(reflectors_, ns);
   return reflector == nullptr ? loading : reflector->state();
 }
 

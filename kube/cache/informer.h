@@ -9,11 +9,12 @@ namespace ballast::kube {
 using Namespaces = std::set<std::string, std::less<>>;
 
 // With more namespaces than this in use, one cluster-wide request is cheaper than one for each.
-inline constexpr std::size_t kMostNarrowScopes = 8;
+inline constexpr std::size_t kMaxNarrowScopes = 8;
 
-// The scopes that cover `spaces`: themselves if they are few, or else the one empty scope.
-[[nodiscard]] inline Namespaces ScopesFor(const Namespaces& spaces) {
-  return spaces.size() > kMostNarrowScopes || spaces.contains("") ? Namespaces{""} : spaces;
+// The scopes that cover `namespaces`: themselves if they are few, or else the one empty scope.
+[[nodiscard]] inline Namespaces ScopesFor(const Namespaces& namespaces) {
+  return namespaces.size() > kMaxNarrowScopes || namespaces.contains("") ? Namespaces{""}
+                                                                         : namespaces;
 }
 
 // The reflectors that fill one sink for the namespaces in use. Loop only.
@@ -23,13 +24,13 @@ class WatchSet {
       : client_(client), spec_(std::move(spec)), sink_(sink), on_state_(std::move(on_state)) {}
 
   // Watches these, and forgets the objects of the rest. The empty name is all namespaces.
-  void Cover(const Namespaces& spaces);
+  void Cover(const Namespaces& namespaces);
 
   // Lists everything again, as after a change in what the records hold.
   void Reload();
 
   // A namespace that is not covered is loading.
-  [[nodiscard]] const CacheState& StateOf(std::string_view space) const;
+  [[nodiscard]] const CacheState& StateOf(std::string_view ns) const;
 
   // `visit(state)` for each scope.
   void ForEachState(const auto& visit) const {

@@ -11,18 +11,18 @@ class Demand {
   // `cover` is called from the loop, once for a whole batch of changes.
   explicit Demand(std::function<void(const kube::Namespaces&)> cover)
       : timer_([this, cover = std::move(cover)] {
-          kube::Namespaces spaces;
+          kube::Namespaces namespaces;
           std::erase_if(needs_, [](const auto& need) { return need.second.expired(); });
-          for (const auto& [space, need] : needs_) spaces.insert(space);
-          cover(spaces);
+          for (const auto& [ns, need] : needs_) namespaces.insert(ns);
+          cover(namespaces);
         }) {}
 
   explicit Demand(kube::WatchSet& watches)
-      : Demand([&watches](const kube::Namespaces& spaces) { watches.Cover(spaces); }) {}
+      : Demand([&watches](const kube::Namespaces& namespaces) { watches.Cover(namespaces); }) {}
 
   // The empty name is all namespaces.
-  [[nodiscard]] Registration Need(std::string_view space) {
-    std::weak_ptr<void>& need = needs_[std::string(space)];
+  [[nodiscard]] Registration Need(std::string_view ns) {
+    std::weak_ptr<void>& need = needs_[std::string(ns)];
     if (!need.expired()) return need.lock();
     timer_.FireBy(kube::SteadyNow());
     // With a delay, so that an object that is deleted and made again costs no relist.

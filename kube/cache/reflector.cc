@@ -14,8 +14,8 @@ constexpr seconds kPageTimeout{120};
 constexpr seconds kAbsentKindPoll{10};
 
 // HTTP/1.1 has no ping. The server ends each watch, so one that outlasts its time is half-open.
-constexpr seconds kShortestWatch{35};
-constexpr seconds kLongestWatch{50};
+constexpr seconds kMinWatchTime{35};
+constexpr seconds kMaxWatchTime{50};
 constexpr seconds kWatchGrace{5};
 
 // A resumed watch first sends what was missed, or says that it cannot.
@@ -85,7 +85,7 @@ void Reflector::OnPage(const Reply& reply) {
 }
 
 void Reflector::Watch() {
-  const auto length = std::chrono::floor<seconds>(RandomBetween(kShortestWatch, kLongestWatch));
+  const auto length = std::chrono::floor<seconds>(RandomBetween(kMinWatchTime, kMaxWatchTime));
   events_.emplace([this](std::string_view line) { return OnEvent(line); });
   Request request = NewRequest(Lane::kWatch, "PartialObjectMetadata");
   AddParameter(request.path, "watch", "true");
@@ -93,7 +93,7 @@ void Reflector::Watch() {
   AddParameter(request.path, "resourceVersion", version_);
   AddParameter(request.path, "timeoutSeconds", std::to_string(length.count()));
   request.timeout = length + kWatchGrace;
-  request.longest_silence = seconds{10};
+  request.idle_timeout = seconds{10};
   request.retry_when_told = false;  // The cache is stale meanwhile, and has to say so.
   request.on_open = [this] { caught_up_timer_.FireAfter(kCatchUpTime); };
   request.on_data = [this](std::string_view bytes) {

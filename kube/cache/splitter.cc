@@ -10,8 +10,8 @@ namespace {
 constexpr std::string_view kJsonSpace = " \t\r\n";
 
 Result<Ok> AppendWithinLimit(std::string& held, std::string_view bytes) {
-  if (held.size() + bytes.size() > kLargestObject) {
-    return Error{fmt::format("an object is over the limit of {} MiB", kLargestObject / kMebibyte)};
+  if (held.size() + bytes.size() > kMaxObjectBytes) {
+    return Error{fmt::format("an object is over the limit of {} MiB", kMaxObjectBytes / kMebibyte)};
   }
   held += bytes;
   return Ok{};
@@ -19,7 +19,7 @@ Result<Ok> AppendWithinLimit(std::string& held, std::string_view bytes) {
 
 // Passes on the object that ends with `tail`, without a copy if it came in one piece.
 Result<Ok> DeliverObject(std::string& partial, std::string_view tail, const OnObjectText& deliver) {
-  if (partial.empty() && tail.size() <= kLargestObject) return deliver(tail);
+  if (partial.empty() && tail.size() <= kMaxObjectBytes) return deliver(tail);
   if (auto held = AppendWithinLimit(partial, tail); !held) return held;
   return deliver(std::exchange(partial, {}));
 }
@@ -34,7 +34,7 @@ bool OpensItems(std::string_view envelope) {
   return !envelope.ends_with('\\');
 }
 
-Error TooDeep() { return {fmt::format("nesting is over the limit of {}", kDeepestNesting)}; }
+Error TooDeep() { return {fmt::format("nesting is over the limit of {}", kMaxNesting)}; }
 
 }  // namespace
 
@@ -51,8 +51,8 @@ Result<Ok> LineSplitter::Feed(std::string_view bytes) {
 
 Result<Ok> ListSplitter::Feed(std::string_view bytes) {
   total_ += bytes.size();
-  if (total_ > kLargestList) {
-    return Error{fmt::format("the list is over the limit of {} MiB", kLargestList / kMebibyte)};
+  if (total_ > kMaxListBytes) {
+    return Error{fmt::format("the list is over the limit of {} MiB", kMaxListBytes / kMebibyte)};
   }
   while (!bytes.empty()) {
     auto scanned = place_ == Place::kItem           ? ScanItem(bytes)
@@ -89,7 +89,7 @@ Result<Ok> ListSplitter::ScanEnvelope(std::string_view& bytes) {
   const std::size_t end = PassBracket(bytes, 0);
   if (auto held = AppendWithinLimit(envelope_, bytes.substr(0, end)); !held) return held;
   bytes.remove_prefix(std::min(end, bytes.size()));
-  if (depth_ > kDeepestNesting) return TooDeep();
+  if (depth_ > kMaxNesting) return TooDeep();
   if (end != std::string_view::npos && depth_ == 2 && OpensItems(envelope_)) {
     place_ = Place::kBetweenItems;
   }
@@ -110,7 +110,7 @@ Result<Ok> ListSplitter::ScanItem(std::string_view& bytes) {
   do {
     end = PassBracket(bytes, end);
     if (end == std::string_view::npos) return AppendWithinLimit(partial_, std::exchange(bytes, {}));
-    if (depth_ > kDeepestNesting) return TooDeep();
+    if (depth_ > kMaxNesting) return TooDeep();
   } while (depth_ > kDepthOfItems);
   const std::string_view tail = bytes.substr(0, end);
   bytes.remove_prefix(end);

@@ -56,68 +56,68 @@ class Store final : public ObjectSink {
   // `before` is null for an addition and `after` for a removal. `after` is the stored record; so is
   // `before` in a removal, which is reported just before it happens.
   using Observer =
-      std::function<void(std::string_view space, const Record* before, const Record* after)>;
+      std::function<void(std::string_view ns, const Record* before, const Record* after)>;
 
   Store(Decoder decode, Observer observer)
       : decode_(std::move(decode)), observer_(std::move(observer)) {}
 
-  [[nodiscard]] const Record* Find(std::string_view space, std::string_view name) const {
-    const Slot* slot = FindSlot(space, name);
+  [[nodiscard]] const Record* Find(std::string_view ns, std::string_view name) const {
+    const Slot* slot = FindSlot(ns, name);
     return slot == nullptr ? nullptr : &slot->record;
   }
 
   // `visit(namespace, record)`.
   void ForEach(const auto& visit) const {
-    for (const auto& [space, slots] : spaces_) {
-      for (const Slot& slot : slots) visit(space, slot.record);
+    for (const auto& [ns, slots] : namespaces_) {
+      for (const Slot& slot : slots) visit(ns, slot.record);
     }
   }
 
   // Takes in what the server answered to a write, ahead of the watch.
-  void Advance(std::string_view space, Record record) {
-    const Slot* slot = FindSlot(space, record.name);
+  void Advance(std::string_view ns, Record record) {
+    const Slot* slot = FindSlot(ns, record.name);
     if (slot != nullptr && slot->record.uid == record.uid &&
         IsOlderVersion(slot->record.version, record.version)) {
-      Replace(space, *slot, std::move(record));
+      Replace(ns, *slot, std::move(record));
     }
   }
 
   Epoch BeginList() override { return epoch_ = Epoch{static_cast<std::uint32_t>(epoch_) + 1}; }
 
   void Upsert(JsonView object, Source source) override {
-    const std::string_view space = object["metadata"]["namespace"].Text();
+    const std::string_view ns = object["metadata"]["namespace"].Text();
     Record record = decode_(object);
-    const Slot* slot = FindSlot(space, record.name);
+    const Slot* slot = FindSlot(ns, record.name);
     if (slot == nullptr) {
-      slot = &*spaces_[std::string(space)].insert({std::move(record), epoch_}).first;
-      return observer_(space, nullptr, &slot->record);
+      slot = &*namespaces_[std::string(ns)].insert({std::move(record), epoch_}).first;
+      return observer_(ns, nullptr, &slot->record);
     }
     slot->seen = epoch_;
     if constexpr (requires { record.version; }) {
       if (source == Source::kWatch && IsOlderVersion(record.version, slot->record.version)) return;
     }
-    Replace(space, *slot, std::move(record));
+    Replace(ns, *slot, std::move(record));
   }
 
   void Remove(JsonView object) override {
-    const auto space = spaces_.find(object["metadata"]["namespace"].Text());
-    if (space == spaces_.end()) return;
-    const auto slot = space->second.find(object["metadata"]["name"].Text());
-    if (slot == space->second.end()) return;
-    observer_(space->first, &slot->record, nullptr);
-    space->second.erase(slot);
-    if (space->second.empty()) spaces_.erase(space);
+    const auto ns = namespaces_.find(object["metadata"]["namespace"].Text());
+    if (ns == namespaces_.end()) return;
+    const auto slot = ns->second.find(object["metadata"]["name"].Text());
+    if (slot == ns->second.end()) return;
+    observer_(ns->first, &slot->record, nullptr);
+    ns->second.erase(slot);
+    if (ns->second.empty()) namespaces_.erase(ns);
   }
 
   void RemoveUnlisted(std::string_view scope, Epoch list) override {
-    for (auto& space : spaces_) {
-      if (!scope.empty() && space.first != scope) continue;
-      std::erase_if(space.second, [&](const Slot& slot) {
-        if (slot.seen < list) observer_(space.first, &slot.record, nullptr);
+    for (auto& ns : namespaces_) {
+      if (!scope.empty() && ns.first != scope) continue;
+      std::erase_if(ns.second, [&](const Slot& slot) {
+        if (slot.seen < list) observer_(ns.first, &slot.record, nullptr);
         return slot.seen < list;
       });
     }
-    std::erase_if(spaces_, [](const auto& space) { return space.second.empty(); });
+    std::erase_if(namespaces_, [](const auto& ns) { return ns.second.empty(); });
   }
 
  private:
@@ -138,21 +138,21 @@ class Store final : public ObjectSink {
     bool operator()(std::string_view left, std::string_view right) const { return left == right; }
   };
 
-  [[nodiscard]] const Slot* FindSlot(std::string_view space, std::string_view name) const {
-    const auto* slots = FindIn(spaces_, space);
+  [[nodiscard]] const Slot* FindSlot(std::string_view ns, std::string_view name) const {
+    const auto* slots = FindIn(namespaces_, ns);
     if (slots == nullptr) return nullptr;
     const auto found = slots->find(name);
     return found == slots->end() ? nullptr : &*found;
   }
 
-  void Replace(std::string_view space, const Slot& slot, Record record) {
+  void Replace(std::string_view ns, const Slot& slot, Record record) {
     std::swap(slot.record, record);
-    observer_(space, &record, &slot.record);
+    observer_(ns, &record, &slot.record);
   }
 
   Decoder decode_;
   Observer observer_;
-  TextMap<std::unordered_set<Slot, NameHasher, SameName>> spaces_;
+  TextMap<std::unordered_set<Slot, NameHasher, SameName>> namespaces_;
   Epoch epoch_{};
 };
 

@@ -73,8 +73,8 @@ std::string EncodeSoftTaintPatch(const NodeObject& node, std::string_view key, b
       {{"metadata", {{"resourceVersion", node.version}}}, {"spec", {{"taints", taints}}}});
 }
 
-NamespaceObject DecodeNamespace(JsonView space) {
-  return {space["metadata"]["name"].String(), DecodeLabels(space["metadata"]["labels"])};
+NamespaceObject DecodeNamespace(JsonView ns) {
+  return {ns["metadata"]["name"].String(), DecodeLabels(ns["metadata"]["labels"])};
 }
 
 VolumeClaim DecodeVolumeClaim(JsonView claim) {

@@ -26,7 +26,7 @@ struct NamespaceObject {
   std::string name;
   Labels labels;
 };
-[[nodiscard]] NamespaceObject DecodeNamespace(JsonView space);
+[[nodiscard]] NamespaceObject DecodeNamespace(JsonView ns);
 
 struct VolumeClaim {
   std::string name;

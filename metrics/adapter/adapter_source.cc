@@ -53,11 +53,11 @@ std::optional<Result<std::string>> CustomApiVersion(kube::Discovery& discovery) 
 }  // namespace
 
 std::optional<Result<Query>> AdapterQuery(kube::Client& client, kube::Discovery& discovery,
-                                          std::string_view space, const MetricSpec& metric,
+                                          std::string_view ns, const MetricSpec& metric,
                                           const Selector& pods) {
   if (metric.type == MetricType::kExternal) {
     const kube::Resource resource{kExternalApi, "v1beta1", boost::to_lower_copy(metric.name)};
-    Query query{&client, kExternalApi, resource.Path(space), "", DecodeValues};
+    Query query{&client, kExternalApi, resource.Path(ns), "", DecodeValues};
     kube::AddParameter(query.path, "labelSelector", metric.detail->selector);
     return query;
   }
@@ -67,20 +67,20 @@ std::optional<Result<Query>> AdapterQuery(kube::Client& client, kube::Discovery&
   Query query{&client, kCustomApi, "", "", DecodeOneValue};
   const std::string tail = '/' + kube::Escape(metric.name);
   if (metric.type == MetricType::kPods) {
-    query.path = kube::Resource{kCustomApi, **version, "pods"}.Path(space) + "/*" + tail;
+    query.path = kube::Resource{kCustomApi, **version, "pods"}.Path(ns) + "/*" + tail;
     query.decode = DecodeValuesByPod;
     kube::AddParameter(query.path, "labelSelector", pods.ToString());
   } else if (metric.detail->described.kind == "Namespace" &&
              metric.detail->described.group().empty()) {
     // Always our own, whatever name the spec gives.
-    query.path = kube::Resource{kCustomApi, **version, "metrics"}.Path(space) + tail;
+    query.path = kube::Resource{kCustomApi, **version, "metrics"}.Path(ns) + tail;
   } else {
     const auto kind =
         discovery.FindKind(metric.detail->described.group(), metric.detail->described.kind);
     if (!kind) return std::nullopt;
     if (!*kind) return kind->error();
     query.path = kube::Resource{kCustomApi, **version, (*kind)->resource.Name()}.Path(
-                     space, metric.detail->described.name) +
+                     ns, metric.detail->described.name) +
                  tail;
   }
   kube::AddParameter(query.path, "metricLabelSelector", metric.detail->selector);

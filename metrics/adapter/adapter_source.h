@@ -28,9 +28,9 @@ struct Query {
 };
 
 // The query for a Pods, Object or External metric. Nothing while discovery is under way. Whatever
-// the spec's names hold, the path stays inside `space`.
+// the spec's names hold, the path stays inside `ns`.
 std::optional<Result<Query>> AdapterQuery(kube::Client& client, kube::Discovery& discovery,
-                                          std::string_view space, const MetricSpec& metric,
+                                          std::string_view ns, const MetricSpec& metric,
                                           const Selector& pods);
 
 }  // namespace ballast::metrics

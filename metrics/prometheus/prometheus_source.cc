@@ -51,10 +51,10 @@ Result<Prometheus> Prometheus::Connect(const Options& options) {
   return prometheus;
 }
 
-Result<Query> Prometheus::QueryFor(std::string_view space, const MetricSpec& metric) const {
+Result<Query> Prometheus::QueryFor(std::string_view ns, const MetricSpec& metric) const {
   if (!client_) return Error{"the controller has no --prometheus-url"};
-  if (!allowed_.contains(space) && !allowed_.contains("")) {
-    return Error{fmt::format("the namespace {} is not in --prometheus-namespaces", space)};
+  if (!allowed_.contains(ns) && !allowed_.contains("")) {
+    return Error{fmt::format("the namespace {} is not in --prometheus-namespaces", ns)};
   }
   // The server gives up when we do.
   return Query{client_.get(), "Prometheus", "/api/v1/query",

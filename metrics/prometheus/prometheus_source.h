@@ -16,7 +16,7 @@ class Prometheus {
   static Result<Prometheus> Connect(const Options& options);
 
   [[nodiscard]] bool has_server() const { return client_ != nullptr; }
-  Result<Query> QueryFor(std::string_view space, const MetricSpec& metric) const;
+  Result<Query> QueryFor(std::string_view ns, const MetricSpec& metric) const;
 
  private:
   std::unique_ptr<kube::Client> client_;

@@ -6,8 +6,8 @@ namespace ballast::metrics {
 namespace {
 
 constexpr std::chrono::milliseconds kProbeGap{500};
-constexpr std::chrono::milliseconds kHastyAlarm{1800};
-constexpr int kMostHastyAlarms = 4;
+constexpr std::chrono::milliseconds kEarlyProbeHit{1800};
+constexpr int kMaxEarlyProbeHits = 4;
 constexpr int kPeriodsWithoutProbing = 8;
 
 kube::Request ListRequest(const char* plural, std::string_view scope, std::string_view selector) {
@@ -27,15 +27,15 @@ UsageCache::UsageCache(kube::Client& client, Options options,
       on_read_(std::move(on_read)),
       on_nodes_read_(std::move(on_nodes_read)) {}
 
-void UsageCache::Cover(const kube::Namespaces& spaces) {
-  const kube::Namespaces scopes = kube::ScopesFor(spaces);
+void UsageCache::Cover(const kube::Namespaces& namespaces) {
+  const kube::Namespaces scopes = kube::ScopesFor(namespaces);
   std::erase_if(sources_, [&](const auto& each) { return !scopes.contains(each.first); });
   for (const std::string& scope : scopes) {
     sources_.try_emplace(scope, client_, ListRequest("pods", scope, options_.pod_selector),
                          options_.period,
                          [this, scope](bool brought_news) { OnRead(scope, brought_news); });
   }
-  if (SourceOf(probed_space_) == nullptr) ChooseProbe();
+  if (SourceOf(probed_ns_) == nullptr) ChooseProbe();
 }
 
 void UsageCache::CoverNodes(bool wanted) {
@@ -45,9 +45,9 @@ void UsageCache::CoverNodes(bool wanted) {
                  [this](bool /*brought_news*/) { on_nodes_read_(); });
 }
 
-const UsageSource* UsageCache::SourceOf(std::string_view space) const {
+const UsageSource* UsageCache::SourceOf(std::string_view ns) const {
   const UsageSource* wide = kube::FindIn(sources_, std::string_view());
-  return wide != nullptr ? wide : kube::FindIn(sources_, space);
+  return wide != nullptr ? wide : kube::FindIn(sources_, ns);
 }
 
 std::optional<Instant> UsageCache::OldestRead() const {
@@ -59,7 +59,7 @@ std::optional<Instant> UsageCache::OldestRead() const {
 
 void UsageCache::OnRead(std::string_view scope, bool brought_news) {
   // A periodic read can see a scrape before the probe does, and then has to do the probe's job.
-  if (brought_news && scope == (sources_.contains("") ? "" : probed_space_)) {
+  if (brought_news && scope == (sources_.contains("") ? "" : probed_ns_)) {
     const Instant seen_at = SourceOf(scope)->read_at();
     for (auto& [other, source] : sources_) {
       if (source.read_at() < seen_at - kProbeGap) source.Refresh();
@@ -79,13 +79,13 @@ void UsageCache::ChooseProbe() {
   const UsageTable* latest = nullptr;
   for (const auto& [scope, source] : sources_) {
     if (!source.snapshot() || !source.error().empty()) continue;
-    for (const auto& [space, table] : *source.snapshot()) {
+    for (const auto& [ns, table] : *source.snapshot()) {
       if (latest != nullptr && table.latest_at() <= latest->latest_at()) continue;
       latest = &table;
-      probed_space_ = space;
+      probed_ns_ = ns;
     }
   }
-  if (latest == nullptr || !IsDnsSubdomain(latest->latest_name()) || !IsDnsLabel(probed_space_))
+  if (latest == nullptr || !IsDnsSubdomain(latest->latest_name()) || !IsDnsLabel(probed_ns_))
     return;
   probed_pod_ = latest->latest_name();
   probe_timer_.FireAt(std::max(kube::SteadyNow() + kProbeGap, probing_resumes_at_));
@@ -95,28 +95,28 @@ void UsageCache::Probe() {
   const kube::Resource pods = ResourceMetrics("pods");
   probe_call_ = client_.SendForJson({.lane = kube::Lane::kUsage,
                                      .resource = pods.Name(),
-                                     .path = pods.Path(probed_space_, probed_pod_),
+                                     .path = pods.Path(probed_ns_, probed_pod_),
                                      .timeout = std::chrono::seconds{5}},
                                     [this](const kube::JsonReply& reply) { OnProbe(reply); });
 }
 
 // Each way out but the first leaves it to the next read to choose a probe again.
 void UsageCache::OnProbe(const kube::JsonReply& reply) {
-  const UsageSource* source = SourceOf(probed_space_);
+  const UsageSource* source = SourceOf(probed_ns_);
   const UsageTable* known =
-      source->snapshot() ? kube::FindIn(*source->snapshot(), probed_space_) : nullptr;
-  const bool hasty = kube::SteadyNow() - source->read_at() < kHastyAlarm;
+      source->snapshot() ? kube::FindIn(*source->snapshot(), probed_ns_) : nullptr;
+  const bool hasty = kube::SteadyNow() - source->read_at() < kEarlyProbeHit;
   UsageTable seen;
   if (reply) seen.Add(*reply);
   if (reply && known != nullptr && !seen.HasNewsFor(*known)) {
-    if (!hasty) hasty_alarms_ = 0;
+    if (!hasty) early_probe_hits_ = 0;
     return probe_timer_.FireAfter(kProbeGap);
   }
   if (!reply && reply.error().code != kube::kNotFound) return;
   // One that fires at the first try, however long the read took, has told us nothing either.
-  if (++hasty_alarms_ >= kMostHastyAlarms) {
+  if (++early_probe_hits_ >= kMaxEarlyProbeHits) {
     VLOG(1) << "the metrics API shows no distinct scrapes, so it is read once in each period";
-    hasty_alarms_ = 0;
+    early_probe_hits_ = 0;
     probing_resumes_at_ = kube::SteadyNow() + kPeriodsWithoutProbing * options_.period;
   }
   for (auto& [scope, each] : sources_) each.Refresh();

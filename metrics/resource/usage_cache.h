@@ -24,11 +24,11 @@ class UsageCache {
              std::function<void()> on_nodes_read);
 
   // Reads the pods of these namespaces. The empty name is all of them.
-  void Cover(const kube::Namespaces& spaces);
+  void Cover(const kube::Namespaces& namespaces);
   void CoverNodes(bool wanted);
 
   // Null if the namespace, or the nodes, are not covered.
-  [[nodiscard]] const UsageSource* SourceOf(std::string_view space) const;
+  [[nodiscard]] const UsageSource* SourceOf(std::string_view ns) const;
   [[nodiscard]] const UsageSource* nodes() const { return nodes_ ? &*nodes_ : nullptr; }
 
   // When the oldest snapshot was read; nothing if none is wanted.
@@ -47,9 +47,10 @@ class UsageCache {
   std::map<std::string, UsageSource, std::less<>> sources_;
   std::optional<UsageSource> nodes_;
 
-  std::string probed_space_;
+  std::string probed_ns_;
   std::string probed_pod_;
-  int hasty_alarms_ = 0;  // In a row: probes that saw news sooner than any scrape could bring it.
+  int early_probe_hits_ =
+      0;  // In a row: probes that saw news sooner than any scrape could bring it.
   Instant probing_resumes_at_;
   kube::Call probe_call_;
   kube::Timer probe_timer_{[this] { Probe(); }};

@@ -5,7 +5,7 @@
 namespace ballast::metrics {
 namespace {
 
-constexpr std::chrono::seconds kShortestGapBetweenNews{2};
+constexpr std::chrono::seconds kMinGapBetweenChanges{2};
 
 }  // namespace
 
@@ -23,7 +23,7 @@ UsageSource::UsageSource(kube::Client& client, kube::Request request, Duration p
 }
 
 void UsageSource::Refresh() {
-  if (!reading() && error_.empty()) timer_.FireBy(news_at_ + kShortestGapBetweenNews);
+  if (!reading() && error_.empty()) timer_.FireBy(news_at_ + kMinGapBetweenChanges);
 }
 
 bool UsageSource::failed() const {
@@ -37,10 +37,10 @@ void UsageSource::Read() {
 }
 
 void UsageSource::AddItem(kube::JsonView item) {
-  const std::string_view space = item["metadata"]["namespace"].Text();
+  const std::string_view ns = item["metadata"]["namespace"].Text();
   // Items normally come grouped by namespace.
-  if (filling_ == nullptr || filling_->first != space)
-    filling_ = &*incoming_.try_emplace(std::string(space)).first;
+  if (filling_ == nullptr || filling_->first != ns)
+    filling_ = &*incoming_.try_emplace(std::string(ns)).first;
   filling_->second.Add(item);
 }
 
@@ -51,8 +51,8 @@ void UsageSource::OnReply(const kube::Reply& reply) {
   if (!reply) return Fail(reply.error());
   if (const auto whole = reader_->Finish(); !whole) return Fail({.message = whole.error().message});
   bool has_news = false;
-  for (auto& [space, table] : tables) {
-    has_news |= table.Seal(snapshot_ ? kube::FindIn(*snapshot_, space) : nullptr);
+  for (auto& [ns, table] : tables) {
+    has_news |= table.Seal(snapshot_ ? kube::FindIn(*snapshot_, ns) : nullptr);
   }
   snapshot_ = std::make_shared<const UsageSnapshot>(std::move(tables));
   LOG_IF(INFO, !error_.empty()) << request_.resource << " can be read again";

@@ -26,8 +26,8 @@ class UsageSource {
   // Null until a read has succeeded.
   [[nodiscard]] const std::shared_ptr<const UsageSnapshot>& snapshot() const { return snapshot_; }
   // Null if there is none, or if reads have been failing for too long.
-  [[nodiscard]] const UsageTable* TableOf(std::string_view space) const {
-    return snapshot_ && !failed() ? kube::FindIn(*snapshot_, space) : nullptr;
+  [[nodiscard]] const UsageTable* TableOf(std::string_view ns) const {
+    return snapshot_ && !failed() ? kube::FindIn(*snapshot_, ns) : nullptr;
   }
   // Whether any read has ended, well or not.
   [[nodiscard]] bool answered() const { return snapshot_ || !error_.empty(); }

@@ -7,7 +7,7 @@ namespace ballast {
 namespace {
 
 TEST(QuantityTest, ReadsAndPrintsCanonically) {
-  constexpr Milli kMost = std::numeric_limits<Milli>::max();
+  constexpr Milli kMax = std::numeric_limits<Milli>::max();
   const struct {
     const char* text;
     Milli milli;
@@ -22,8 +22,8 @@ TEST(QuantityTest, ReadsAndPrintsCanonically) {
       {"-2000001n", -3, "-2000001n"},
       {"1e-400", 1, "1e-9"},
       {"0e400", 0, "0"},
-      {"20E", kMost, "20E"},
-      {"99999999999999999999999999999999999999999999999Ei", kMost, "9223372036854775807"},
+      {"20E", kMax, "20E"},
+      {"99999999999999999999999999999999999999999999999Ei", kMax, "9223372036854775807"},
       {"1.00000000000000000000000000000000000000000000001", 1001, "1000000001n"},
   };
   for (const auto& c : cases) {

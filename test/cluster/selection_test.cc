@@ -27,17 +27,17 @@ TEST(PodIndexTest, SelectsWhatAScanWouldThroughEveryChange) {
   for (auto& each : identities) each = std::make_shared<PodIdentity>(RandomLabels(dice));
   PodIndex index;
   std::map<int, Pod> pods;  // Odd numbers are in one namespace, and even ones in another.
-  const auto space_of = [](int number) { return number % 2 == 0 ? "even" : "odd"; };
+  const auto ns_of = [](int number) { return number % 2 == 0 ? "even" : "odd"; };
   for (int step = 0; step < 3000; ++step) {
     const int number = dice.Between(0, 29);
     Pod changed{.identity = identities[dice.Between(0, 11)]};
     if (!pods.contains(number)) {
-      index.Update(space_of(number), nullptr, &(pods[number] = changed));
+      index.Update(ns_of(number), nullptr, &(pods[number] = changed));
     } else if (dice.Chance(0.5)) {
       std::swap(pods[number], changed);
-      index.Update(space_of(number), &changed, &pods[number]);
+      index.Update(ns_of(number), &changed, &pods[number]);
     } else {
-      index.Update(space_of(number), &pods[number], nullptr);
+      index.Update(ns_of(number), &pods[number], nullptr);
       pods.erase(number);
     }
 

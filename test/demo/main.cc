@@ -17,10 +17,10 @@ DEFINE_int32(rounds, 1, "How many times the load rises and falls");
 namespace ballast::test {
 namespace {
 
-constexpr const char* kSpace = "default";
+constexpr const char* kNamespace = "default";
 constexpr const char* kApp = "web";
 constexpr int kTargetPercent = 50;
-constexpr int kFewestReplicas = 2;
+constexpr int kMinReplicas = 2;
 constexpr auto kScrapePeriod = 3s;
 constexpr auto kScaleDownWindow = 12s;
 constexpr auto kHotWindow = 10s;
@@ -62,11 +62,11 @@ std::string Row(double cores, int replicas, int ready, const Json& autoscaler) {
 
 void FollowALoad(Cluster& cluster, MetricsApi& metrics, const Ballast& ballast) {
   ApiClient& api = cluster.api();
-  LiveWorkloads workloads(cluster, metrics, kSpace, kScrapePeriod, {.count = 3, .startup = 2s});
-  const Json deployment = workloads.Deploy(kApp, kFewestReplicas);
+  LiveWorkloads workloads(cluster, metrics, kNamespace, kScrapePeriod, {.count = 3, .startup = 2s});
+  const Json deployment = workloads.Deploy(kApp, kMinReplicas);
   const Json autoscaler = api.Create(
       With(Autoscaler(kOwnKind, deployment, ResourceMetric("cpu", Utilization(kTargetPercent))),
-           "/spec/minReplicas", kFewestReplicas));
+           "/spec/minReplicas", kMinReplicas));
 
   Introduce(cluster, ballast);
 
@@ -90,8 +90,8 @@ void FollowALoad(Cluster& cluster, MetricsApi& metrics, const Ballast& ballast) 
     }
   }
 
-  Say(fmt::format("\nReplicas went from {} up to {} and down to {}.", kFewestReplicas,
-                  most_replicas, replicas));
+  Say(fmt::format("\nReplicas went from {} up to {} and down to {}.", kMinReplicas, most_replicas,
+                  replicas));
   if (replicas == most_replicas) throw std::runtime_error("ballast did not follow the load");
   api.Delete(PathOf(autoscaler));
 }
@@ -99,7 +99,7 @@ void FollowALoad(Cluster& cluster, MetricsApi& metrics, const Ballast& ballast) 
 void CoolAHotNode(Cluster& cluster, MetricsApi& metrics, const Path& kubeconfig) {
   constexpr int kNodes = 3;
   constexpr double kNodeCores = 8;
-  BusyNodes nodes(cluster, metrics, kSpace, {.count = kNodes, .startup = 2s});
+  BusyNodes nodes(cluster, metrics, kNamespace, {.count = kNodes, .startup = 2s});
   nodes.SetBackground(1, {5, 0});
   nodes.Deploy("search", {1.2, 2000}, {0, 0, 0, 0, 0, 0});
   nodes.StartScheduler();

@@ -9,7 +9,7 @@ TEST_F(EndpointTest, MetricsDescribeEachAutoscalerUntilItIsDeleted) {
   const Workload web = Autoscaled("web", 2, 100);
   const Ballast& ballast = Start();
   const Arguments labels = {R"(kind="HorizontalPodAutoscaler")", R"(name="web")",
-                            "namespace=\"" + space() + "\""};
+                            "namespace=\"" + ns() + "\""};
   const auto series = [&](const std::string& name) {
     return ballast.Metric("ballast_autoscaler_" + name, labels).value_or(-1);
   };

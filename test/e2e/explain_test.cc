@@ -17,12 +17,12 @@ class ExplainTest : public ClusterTest {
         {"resources", Json::array({"*"})},
         {"verbs", Json::array({"get", "list"})}};
     const Json role =
-        With(Object(kRbacVersion, "Role", space(), "reader"), "/rules", Json::array({rule}));
+        With(Object(kRbacVersion, "Role", ns(), "reader"), "/rules", Json::array({rule}));
     api().Put(role);
-    api().Put(Binding(role, space(), "user"));
+    api().Put(Binding(role, ns(), "user"));
     Json kubeconfig = Kubeconfig(cluster().Endpoint(proxy().Url()),
-                                 {{"token", cluster().TokenFor(space(), "user")}});
-    kubeconfig["contexts"][0]["context"]["namespace"] = space();
+                                 {{"token", cluster().TokenFor(ns(), "user")}});
+    kubeconfig["contexts"][0]["context"]["namespace"] = ns();
     kubeconfig_ = directory().Write("kubeconfig", kubeconfig.dump());
     Await("the user's rights", [&] { return Run({}).status == 0; });
   }
@@ -123,16 +123,16 @@ TEST_F(ExplainTest, ListsEveryAutoscalerWithItsProblems) {
   Deploy("widget", 2, 50, "Widget").Autoscale(kOwnKind);
   Deploy("full", 2, 100).Autoscale(kOwnKind, {{"maxReplicas", 2}});
   Deploy("blind", 2, 50).Autoscale(kNativeKind, OnMetric(PodsMetric("absent", AverageValue("1"))));
-  Workload bare(api(), metrics(), Target("Deployment", space(), "bare", 2));
+  Workload bare(api(), metrics(), Target("Deployment", ns(), "bare", 2));
   const Json sidecar = {{"name", "proxy"}, {"image", "registry.invalid/proxy:1"}};
   bare.AddPods(2, {{"spec", {{"containers", {Container(), sidecar}}}}});
   bare.SetLoad(90);
   bare.Autoscale(kNativeKind);
   Autoscaled("twin", 2, 50);
   Workload(api(), metrics(),
-           With(Target("StatefulSet", space(), "twin", 2), "/metadata/name", "rival"))
+           With(Target("StatefulSet", ns(), "twin", 2), "/metadata/name", "rival"))
       .Autoscale(kOwnKind);
-  api().Create(Autoscaler(kNativeKind, Target("Deployment", space(), "gone", 1)));
+  api().Create(Autoscaler(kNativeKind, Target("Deployment", ns(), "gone", 1)));
 
   const std::string table = Text({});
   for (const auto& [name, problem] : {std::pair{"hpa/fine", "-"},
@@ -153,7 +153,7 @@ TEST_F(ExplainTest, ListsEveryAutoscalerWithItsProblems) {
   EXPECT_EQ(refused.status, 1);
   EXPECT_THAT(refused.output, HasSubstr("forbidden"));
   EXPECT_THAT(Run({"-A", "--kubeconfig=" + cluster().admin_kubeconfig().string()}).output,
-              ContainsRegex(space() + " +hpa/bare [^\n]* NoRequests\n"));
+              ContainsRegex(ns() + " +hpa/bare [^\n]* NoRequests\n"));
 }
 
 TEST_F(ExplainTest, CoversWhatOnlyAnAutoscalerHas) {
@@ -188,7 +188,7 @@ TEST_F(ExplainTest, CoversWhatOnlyAnAutoscalerHas) {
   Workload failing =
       on_query("failing", "queue_length", {{"fallback", {{"afterSeconds", 1}, {"replicas", 6}}}});
   Workload queue = Deploy("queue", 2, 50);
-  metrics().SetExternal(space(), "length", {{"19"}});
+  metrics().SetExternal(ns(), "length", {{"19"}});
   queue.Autoscale(kNativeKind, OnMetric(ExternalMetric("length", Value("20"))));
   const std::string url = "--prometheus-url=" + prometheus.Url();
   EXPECT_EQ(At(Item({"steady", url}), "/metrics/0/reading"), 10.5);
@@ -217,7 +217,7 @@ TEST_F(ExplainTest, PoolsTheMembersOfASpread) {
     members.push_back({{"name", name}, {"group", name}, {"targetRef", target}});
   }
   const Json spread =
-      api().Create(With(Object("ballast.dev/v1alpha1", "Spread", space(), "shop"), "/spec",
+      api().Create(With(Object("ballast.dev/v1alpha1", "Spread", ns(), "shop"), "/spec",
                         {{"replicas", 4},
                          {"selector", {{"matchLabels", {{"service", "shop"}}}}},
                          {"members", members}}));
@@ -252,10 +252,10 @@ TEST_F(ExplainTest, RunsAsAKubectlPluginAndNamesWhatIsWrongWithItsArguments) {
   web.Autoscale(kOwnKind, {{"mode", "DryRun"}});
   std::filesystem::create_symlink(BallastBinary(), directory().path() / "kubectl-ballast");
   const Outcome both =
-      RunToEnd({FindProgram("kubectl"), "ballast", "explain", "web", "-n", space()},
+      RunToEnd({FindProgram("kubectl"), "ballast", "explain", "web", "-n", ns()},
                {{"KUBECONFIG", kubeconfig().string()}, {"PATH", directory().path().string()}});
-  EXPECT_THAT(both.output, AllOf(StartsWith("HorizontalPodAutoscaler " + space() + "/web"),
-                                 HasSubstr("\nAutoscaler " + space() + "/web")));
+  EXPECT_THAT(both.output, AllOf(StartsWith("HorizontalPodAutoscaler " + ns() + "/web"),
+                                 HasSubstr("\nAutoscaler " + ns() + "/web")));
   EXPECT_EQ(At(Item({"autoscalers.ballast.dev/web"}), "/kind"), kOwnKind);
 
   const struct {

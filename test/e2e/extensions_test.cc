@@ -47,12 +47,12 @@ class ExtensionsTest : public ClusterTest {
 
   Ballast& StartWithPrometheus(const Arguments& flags = {}) {
     return Start(
-        Arguments{"--prometheus-url=" + prometheus().Url(), "--prometheus-namespaces=" + space()} +
+        Arguments{"--prometheus-url=" + prometheus().Url(), "--prometheus-namespaces=" + ns()} +
         flags);
   }
 
   Workload Tuned(const std::string& name, const Json& pod, const Json& tuning) {
-    Workload workload(api(), metrics(), Target("Deployment", space(), name, 2));
+    Workload workload(api(), metrics(), Target("Deployment", ns(), name, 2));
     workload.AddPods(2, pod);
     workload.SetUsage({{"app", PercentOfRequest(100)}, {"sidecar", PercentOfRequest(300)}});
     workload.Autoscale(kOwnKind, {{"tuning", tuning}});
@@ -69,7 +69,7 @@ class ExtensionsTest : public ClusterTest {
 
   // Likewise, on an external metric of the workload's name.
   Workload OnQueue(const std::string& name, const Series& length, const Json& spec) {
-    metrics().SetExternal(space(), name, {length});
+    metrics().SetExternal(ns(), name, {length});
     Workload workload = Deploy(name, 2, 50);
     workload.Autoscale(kOwnKind, With(OnMetric(ExternalMetric(name, AverageValue("10"))), spec));
     return workload;
@@ -115,7 +115,7 @@ TEST_F(ExtensionsTest, TuningOverridesThePeriodsOfTheFlags) {
   ASSERT_SOON(strict.ConditionMessage("ScalingActive"), HasSubstr("older than 1m"));
   AwaitActive(slow);
   AwaitActive(quick);
-  for (const char* name : {"slow", "quick"}) metrics().SetExternal(space(), name, {{"80"}});
+  for (const char* name : {"slow", "quick"}) metrics().SetExternal(ns(), name, {{"80"}});
   ASSERT_SOON(quick.Replicas(), 8);
   EXPECT_EQ(slow.Replicas(), 2);
 }
@@ -225,11 +225,11 @@ TEST_F(ExtensionsTest, SchedulesMoveTheBoundsAlsoAcrossARestart) {
   web.SetReplicas(1);
   Start();
   ASSERT_SOON(web.Replicas(), 4);
-  metrics().SetExternal(space(), "web", {{"500"}});
+  metrics().SetExternal(ns(), "web", {{"500"}});
   ASSERT_SOON(web.Condition("ScalingLimited"), "True TooManyReplicas");
   ASSERT_SOON(web.Replicas(), 6);
 
-  metrics().SetExternal(space(), "web", {{"5"}});
+  metrics().SetExternal(ns(), "web", {{"5"}});
   api().Patch(web.autoscaler_path(), {{"spec", {{"schedules", Json::array({later})}}}});
   ASSERT_SOON(web.Replicas(), 1);
   ASSERT_SOON(web.Events(), HasSubstr("ScheduleEnded the window of schedule sale"));
@@ -255,7 +255,7 @@ TEST_F(ExtensionsTest, FallsBackWithTheAdapterGoneAndNeverLowersTheCount) {
   EXPECT_EQ(above.Replicas(), 2);
   EXPECT_EQ(patient.Replicas(), 2);
 
-  metrics().SetExternal(space(), "raised", {{"10"}});
+  metrics().SetExternal(ns(), "raised", {{"10"}});
   ASSERT_SOON(raised.Replicas(), 1);
   ASSERT_SOON(raised.Events(), AllOf(HasSubstr("FallbackBegan"), HasSubstr("FallbackEnded")));
 }
@@ -266,7 +266,7 @@ TEST_F(ExtensionsTest, AFallbackOutlastsAShortRecoveryAndARestart) {
   ASSERT_SOON(web.Condition("FallbackActive"), "True MetricFailing");
   first.Kill();
   api().Patch(web.autoscaler_path(), {{"spec", {{"fallback", {{"afterSeconds", 3600}}}}}});
-  metrics().SetExternal(space(), "web", {{"10"}});
+  metrics().SetExternal(ns(), "web", {{"10"}});
   Start();
   AwaitActive(web);
   EXPECT_STAYS(web.Replicas(), 5);
@@ -288,7 +288,7 @@ TEST_F(ExtensionsTest, LeavesItsOwnZeroButNotAPersons) {
   // As after a long sleep, when the step down has left the policy's period.
   api().Patch(own.autoscaler_path() + "/status",
               {{"status", {{"scaleEvents", nullptr}, {"lastScaleTime", nullptr}}}});
-  metrics().SetExternal(space(), "own", {{"500"}});
+  metrics().SetExternal(ns(), "own", {{"500"}});
   Start();
   ASSERT_SOON(own.Replicas(), Ge(1));
   ASSERT_SOON(own.Condition("ScalingLimited"), "True ScaleUpLimit");
@@ -311,12 +311,12 @@ TEST_F(ExtensionsTest, PausedKeepsTheCountAndGoesOnReporting) {
 TEST_F(ExtensionsTest, EveryExampleIsAcceptedAndBecomesActive) {
   Export(R"(http_requests_total{service="storefront"})", 1);
   Export(R"(jobs_waiting{queue="thumbnails"})", 10);
-  metrics().SetExternal(space(), "payments_waiting", {{"60"}});
+  metrics().SetExternal(ns(), "payments_waiting", {{"60"}});
   const Path folder = BALLAST_SOURCE_DIR "/manifests/examples";
-  EXPECT_THAT(cluster().Kubectl({"apply", "--validate=strict", "-n", space(), "-f", folder}),
+  EXPECT_THAT(cluster().Kubectl({"apply", "--validate=strict", "-n", ns(), "-f", folder}),
               Not(HasSubstr("Warning")));
   const Json examples =
-      api().List(CollectionOf(Object("ballast.dev/v1alpha1", kOwnKind, space(), "")));
+      api().List(CollectionOf(Object("ballast.dev/v1alpha1", kOwnKind, ns(), "")));
   ASSERT_THAT(examples.size(), Ge(7));
   for (const Json& example : examples) Deploy(At(example, "/spec/scaleTargetRef/name"), 2, 60);
   StartWithPrometheus();

@@ -43,8 +43,8 @@ Ballast& ProcessTest::RunBallast(const Arguments& flags, const Variables& variab
 }
 
 ClusterTest::ClusterTest()
-    : space_(fmt::format("test-{}", ++SharedSite().namespaces)), proxy_(cluster()) {
-  api().Create(Namespace(space_));
+    : ns_(fmt::format("test-{}", ++SharedSite().namespaces)), proxy_(cluster()) {
+  api().Create(Namespace(ns_));
 }
 
 void ClusterTest::TearDown() {
@@ -60,7 +60,7 @@ const std::string& ClusterTest::token() { return SharedSite().token; }
 
 Workload ClusterTest::Deploy(const std::string& name, int replicas, double load,
                              const std::string& kind) {
-  Workload workload(api(), metrics(), Target(kind, space_, name, replicas));
+  Workload workload(api(), metrics(), Target(kind, ns_, name, replicas));
   workload.AddPods(replicas);
   workload.SetLoad(load);
   return workload;
@@ -73,7 +73,7 @@ Workload ClusterTest::Autoscaled(const std::string& name, int replicas, double l
 }
 
 Ballast& ClusterTest::Launch(const Arguments& flags, const Variables& variables) {
-  return RunBallast(Arguments{"--namespace=" + space_, "--native-hpa", "--sync-period=1s",
+  return RunBallast(Arguments{"--namespace=" + ns_, "--native-hpa", "--sync-period=1s",
                               "--downscale-stabilization=0s", "--leader-elect=false"} +
                         flags,
                     variables);

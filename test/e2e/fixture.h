@@ -83,7 +83,7 @@ class ClusterTest : public ProcessTest {
   static ApiClient& api() { return cluster().api(); }
   static MetricsApi& metrics();
   static const std::string& token();  // Ballast's.
-  [[nodiscard]] const std::string& space() const { return space_; }
+  [[nodiscard]] const std::string& ns() const { return ns_; }
   [[nodiscard]] Proxy& proxy() { return proxy_; }
 
   // A target with all of its pods, each at `load` percent of its requests.
@@ -106,7 +106,7 @@ class ClusterTest : public ProcessTest {
   static void AwaitPassAt(Workload& workload, int load);
 
  private:
-  std::string space_;
+  std::string ns_;
   Proxy proxy_;
 };
 

@@ -15,7 +15,7 @@ class ForecastTest : public ClusterTest {
   }
 
   void SetQueue(const std::string& length, minutes age = {}) {
-    metrics().SetExternal(space(), "queue", {{.value = length, .age = age}});
+    metrics().SetExternal(ns(), "queue", {{.value = length, .age = age}});
   }
 
   [[nodiscard]] Json Forecast() const { return web_.Status().value("forecast", Json::object()); }

@@ -28,10 +28,10 @@ class ManifestsTest : public testing::Test {
     return RunToEnd(HelmCommand(directory_, arguments));
   }
 
-  [[nodiscard]] std::map<std::string, Json> Chart(const std::string& space,
+  [[nodiscard]] std::map<std::string, Json> Chart(const std::string& ns,
                                                   const std::string& values) const {
     const Path folder = directory_.NewPath("chart");
-    OutputOf(HelmCommand(directory_, {"template", "ballast", Shipped("chart"), "--namespace", space,
+    OutputOf(HelmCommand(directory_, {"template", "ballast", Shipped("chart"), "--namespace", ns,
                                       "--set", values, "--output-dir", folder}));
     return Catalogue(ObjectsIn(folder / "ballast/templates"));
   }
@@ -119,10 +119,10 @@ TEST_F(ManifestsTest, AnInstalledTreeHasThePluginAndManifestsOfThisVersion) {
 }
 
 // Two pods at twice their target, in a new namespace.
-Workload Overloaded(ApiClient& api, MetricsApi& metrics, const std::string& space,
+Workload Overloaded(ApiClient& api, MetricsApi& metrics, const std::string& ns,
                     const std::string& kind) {
-  api.Create(Namespace(space));
-  Workload web(api, metrics, Target("Deployment", space, "web", 2));
+  api.Create(Namespace(ns));
+  Workload web(api, metrics, Target("Deployment", ns, "web", 2));
   web.AddPods(2);
   web.SetLoad(100);
   web.Autoscale(kind);

@@ -7,7 +7,7 @@ namespace {
 
 class LeaderTest : public ClusterTest {
  protected:
-  LeaderTest() { AllowLeaseIn(cluster(), space()); }
+  LeaderTest() { AllowLeaseIn(cluster(), ns()); }
 
   static bool Leads(const Ballast& ballast) { return ballast.Metric("ballast_leader") == 1; }
 
@@ -27,7 +27,7 @@ class LeaderTest : public ClusterTest {
   }
 
   [[nodiscard]] Json Lease() const {
-    return api().Get(PathOf(Object("coordination.k8s.io/v1", "Lease", space(), "ballast")))["spec"];
+    return api().Get(PathOf(Object("coordination.k8s.io/v1", "Lease", ns(), "ballast")))["spec"];
   }
 
   [[nodiscard]] std::size_t WritesBesideTheLease() {

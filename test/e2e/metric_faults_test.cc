@@ -11,14 +11,14 @@ TEST_F(MetricFaultTest, ABrokenAnswerFailsTheMetricAndChangesNoCount) {
   Workload by_cpu = Autoscaled("by-cpu", 4, 50);
   Workload by_queue = Deploy("by-queue", 4, 50);
   by_queue.Autoscale(kNativeKind, OnMetric(ExternalMetric("queue", AverageValue("10"))));
-  metrics().SetExternal(space(), "queue", {{"40"}});
+  metrics().SetExternal(ns(), "queue", {{"40"}});
   // Idle readings in both forms, which would remove pods if part of an answer were believed.
   std::string idle_items = R"({"items":[)";
   for (const std::string& pod : by_cpu.pods()) {
     idle_items += fmt::format(
         R"({{"metadata":{{"name":"{}","namespace":"{}"}},"timestamp":"{}","window":"15s",)"
         R"("containers":[{{"name":"app","usage":{{"cpu":"1m"}}}}],"value":"1"}},)",
-        pod, space(), TimeAgo());
+        pod, ns(), TimeAgo());
   }
   const std::pair<const char*, Handler> faults[] = {
       {"cut off", CutShort(idle_items)},
@@ -53,7 +53,7 @@ TEST_F(MetricFaultTest, AHungMetricsServerFailsOnlyItsOwnMetrics) {
   AwaitActive(by_cpu);
 
   metrics().server().Inject({AnyRequest("/apis/metrics.k8s.io/v1beta1/"), Hang()});
-  metrics().SetExternal(space(), "queue", {{"40"}});
+  metrics().SetExternal(ns(), "queue", {{"40"}});
   ASSERT_SOON(by_queue.Replicas(), 4);
   ASSERT_SOON(by_cpu.Condition("ScalingActive"), "False FailedGetResourceMetric");
   EXPECT_EQ(by_cpu.Replicas(), 4);
@@ -70,7 +70,7 @@ TEST_F(HungQueryTest, TwoHundredDelayNoOtherAutoscaler) {
   constexpr double kQueryDeadlineSeconds = 10;
   InParallel(kHung, [&](int number) {
     const std::string name = fmt::format("hung-{}", number);
-    Workload(api(), metrics(), Target("Deployment", space(), name, 2))
+    Workload(api(), metrics(), Target("Deployment", ns(), name, 2))
         .Autoscale(kNativeKind,
                    OnMetric(number % 2 == 0 ? ExternalMetric(name, AverageValue("1"))
                                             : ServiceMetric("front", name, AverageValue("1"))));
@@ -85,7 +85,7 @@ TEST_F(HungQueryTest, TwoHundredDelayNoOtherAutoscaler) {
 
   const auto start = Stopwatch::now();
   for (int replicas = 2; replicas < 2 + kSteps; ++replicas) {
-    metrics().SetExternal(space(), "healthy", {{std::to_string(replicas)}});
+    metrics().SetExternal(ns(), "healthy", {{std::to_string(replicas)}});
     custom.SetPodsMetric("healthy", std::to_string(replicas * 2));
     ASSERT_SOON(external.Replicas(), replicas);
     ASSERT_SOON(custom.Replicas(), replicas * 2);
@@ -94,7 +94,7 @@ TEST_F(HungQueryTest, TwoHundredDelayNoOtherAutoscaler) {
   // Waiting in line behind the hung ones would cost every step at least one deadline.
   EXPECT_LT(SecondsSince(start), kSteps * kQueryDeadlineSeconds * 0.75);
 
-  const std::string hung = PathOf(Object("autoscaling/v2", kNativeKind, space(), "hung-0"));
+  const std::string hung = PathOf(Object("autoscaling/v2", kNativeKind, ns(), "hung-0"));
   ASSERT_SOON(ConditionOf(api().Get(hung), "ScalingActive"), "False FailedGetExternalMetric");
 }
 

@@ -7,8 +7,8 @@ using MetricTypeTest = BothKindsTest;
 FOR_BOTH_KINDS(MetricTypeTest);
 
 TEST_P(MetricTypeTest, ScalesOnEveryTypeOfMetricAndTarget) {
-  metrics().SetCustom(space(), "services", "hits", {{"900", "front"}, {"1", "other"}});
-  metrics().SetExternal(space(), "queue", {{"20"}, {"40"}});
+  metrics().SetCustom(ns(), "services", "hits", {{"900", "front"}, {"1", "other"}});
+  metrics().SetExternal(ns(), "queue", {{"20"}, {"40"}});
   const struct {
     const char* name;
     Json metric;
@@ -36,7 +36,7 @@ TEST_P(MetricTypeTest, ScalesOnEveryTypeOfMetricAndTarget) {
   std::vector<Workload> workloads;
   for (const auto& each : cases) {
     Workload& workload =
-        workloads.emplace_back(api(), metrics(), Target("Deployment", space(), each.name, 2));
+        workloads.emplace_back(api(), metrics(), Target("Deployment", ns(), each.name, 2));
     workload.AddPods(2, {{"spec", {{"containers", {Container("app"), Container("sidecar")}}}}});
     workload.SetUsage({{"app", {0.9, 250}}, {"sidecar", {0.1, 50}}});
     if (each.metric["type"] == "Pods") workload.SetPodsMetric("sessions", "35");
@@ -78,9 +78,9 @@ using MetricSourceTest = ClusterTest;
 TEST_F(MetricSourceTest, SelectorsChooseAmongSeries) {
   const Labels orders({Labels::Entry("queue", "orders")});
   const Labels mail({Labels::Entry("queue", "mail")});
-  metrics().SetExternal(space(), "depth",
+  metrics().SetExternal(ns(), "depth",
                         {{.value = "30", .labels = orders}, {.value = "900", .labels = mail}});
-  metrics().SetCustom(space(), "services", "depth",
+  metrics().SetCustom(ns(), "services", "depth",
                       {{"40", "front", {}, orders}, {"900", "front", {}, mail}});
   const Json selector = {{"matchLabels", {{"queue", "orders"}}}};
   Workload external = Deploy("external", 2, 50);
@@ -113,15 +113,15 @@ TEST_F(MetricSourceTest, AFailingMetricAllowsGrowthButNoShrinking) {
 TEST_F(MetricSourceTest, OldAndNegativeReadingsAreNotBelieved) {
   Workload web = Deploy("web", 4, 50);
   web.Autoscale(kNativeKind, OnMetric(ExternalMetric("queue", AverageValue("10"))));
-  metrics().SetExternal(space(), "queue", {{"40"}});
+  metrics().SetExternal(ns(), "queue", {{"40"}});
   Start();
   for (const Series& reading : {Series{.value = "10", .age = 1h}, Series{.value = "-10"}}) {
     SCOPED_TRACE(reading.value);
     AwaitActive(web);
-    metrics().SetExternal(space(), "queue", {reading});
+    metrics().SetExternal(ns(), "queue", {reading});
     ASSERT_SOON(web.Condition("ScalingActive"), "False FailedGetExternalMetric");
     EXPECT_EQ(web.Replicas(), 4);
-    metrics().SetExternal(space(), "queue", {{"40"}});
+    metrics().SetExternal(ns(), "queue", {{"40"}});
   }
 }
 
@@ -156,18 +156,18 @@ TEST_F(MetricSourceTest, FollowsAnAdapterFromV1beta2ToV1beta1) {
 
 TEST_F(MetricSourceTest, NamesFromASpecStayInTheirSegmentAndNamespace) {
   const std::string odd_name = "a b?watch=1#c&d";
-  metrics().SetExternal(space(), odd_name, {{"30"}});
+  metrics().SetExternal(ns(), odd_name, {{"30"}});
   Workload odd = Deploy("odd", 2, 50);
   odd.Autoscale(kNativeKind, OnMetric(ExternalMetric(odd_name, AverageValue("10"))));
 
-  metrics().SetCustom(space(), "metrics", "total", {{"40", space()}});
+  metrics().SetCustom(ns(), "metrics", "total", {{"40", ns()}});
   metrics().SetCustom("kube-system", "metrics", "total", {{"900", "kube-system"}});
   Workload curious = Deploy("curious", 2, 50);
   curious.Autoscale(kNativeKind,
                     OnMetric(With(ServiceMetric("kube-system", "total", AverageValue("10")),
                                   "/object/describedObject/kind", "Namespace")));
 
-  metrics().SetExternal(space(), "queue", {{"900"}});
+  metrics().SetExternal(ns(), "queue", {{"900"}});
   Workload smuggler = Deploy("smuggler", 2, 50);
   smuggler.Autoscale(kNativeKind,
                      OnMetric(With(ExternalMetric("queue", AverageValue("10")),

@@ -43,7 +43,7 @@ class MonitoringTest : public ClusterTest {
  protected:
   // A hot node and two idle ones. Returns the ReplicaSet that makes it hot.
   Workload Crowd() {
-    Workload crowd(api(), metrics(), Target("ReplicaSet", space(), "crowd", 6));
+    Workload crowd(api(), metrics(), Target("ReplicaSet", ns(), "crowd", 6));
     crowd.AddPods(6, OwnedBy(crowd.target(), Json::object()));
     crowd.SetLoad(100);
     for (const std::string node : {"node-0", "node-1", "node-2"}) {
@@ -84,7 +84,7 @@ TEST_F(MonitoringTest, TheDashboardTheRulesAndTheManualFitWhatIsScraped) {
   crowd.AddPods(1, OwnedBy(crowd.target(), With({}, "/spec/nodeName", "node-1")));
 
   for (const std::string& query : DashboardQueries({{"$job", "ballast"},
-                                                    {"$namespace", space()},
+                                                    {"$namespace", ns()},
                                                     {"$name", "full"},
                                                     {"$__rate_interval", "1m"}})) {
     ASSERT_SOON(prometheus.Query(query), Not(IsEmpty())) << query;

@@ -76,7 +76,7 @@ TEST_F(OneWriterTest, TheOlderOfTwoAutoscalersDrivesTheirTarget) {
 TEST_F(OneWriterTest, HpasWhoseTargetsSharePodsAreAmbiguous) {
   Workload web = Autoscaled("web", 2, 50);
   Workload twin(api(), metrics(),
-                With(Target("Deployment", space(), "web", 2), "/metadata/name", "twin"));
+                With(Target("Deployment", ns(), "web", 2), "/metadata/name", "twin"));
   twin.Autoscale(kNativeKind);
   Start();
   ASSERT_SOON(web.Condition("ScalingActive"), "False AmbiguousSelector");

@@ -41,10 +41,10 @@ Json DrawMetric(Dice& dice, const std::string& name, bool allow_value) {
 // Records the first status of each HPA in a namespace, and the first count written to its target.
 class FirstDecisions {
  public:
-  FirstDecisions(ApiClient& api, const std::string& space)
-      : autoscalers_(api.Watch(CollectionOf(Object("autoscaling/v2", kNativeKind, space, "")),
+  FirstDecisions(ApiClient& api, const std::string& ns)
+      : autoscalers_(api.Watch(CollectionOf(Object("autoscaling/v2", kNativeKind, ns, "")),
                                std::bind_front(&FirstDecisions::Observe, this))),
-        targets_(api.Watch(CollectionOf(Object("apps/v1", "Deployment", space, "")),
+        targets_(api.Watch(CollectionOf(Object("apps/v1", "Deployment", ns, "")),
                            std::bind_front(&FirstDecisions::Observe, this))) {
     Await("both watches",
           [&] { return ForAllCases([](const Json& each) { return each.at("seen") == 2; }); });
@@ -143,8 +143,8 @@ class ParityTest : public ClusterTest {
 };
 
 TEST_F(ParityTest, FirstDecisionsAreThoseOfTheStockController) {
-  CreateCases(space());
-  FirstDecisions our_record(api(), space());
+  CreateCases(ns());
+  FirstDecisions our_record(api(), ns());
   Ballast& ballast = Start({"--sync-period=1m"});
   const Json ours = our_record.AwaitAll();
   ASSERT_EQ(ballast.Stop(), "");

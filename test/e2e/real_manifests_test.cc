@@ -26,9 +26,9 @@ class RealManifestsTest : public ClusterTest {
       if (file.extension() != ".yaml" || !Contains(ReadFile(file), kNativeKind)) continue;
       for (const Json& object : ObjectsIn(file)) {
         if (object.at("apiVersion") != "autoscaling/v2") continue;
-        const Json published = With(object, "/metadata/namespace", space());
+        const Json published = With(object, "/metadata/namespace", ns());
         hpas.emplace_back(file.filename(), published);
-        Json skeleton = Autoscaler(kNativeKind, Target("Deployment", space(), "web", 1));
+        Json skeleton = Autoscaler(kNativeKind, Target("Deployment", ns(), "web", 1));
         skeleton["spec"].erase("metrics");
         skeleton["spec"].erase("minReplicas");
         const Json completed = With(skeleton, published);
@@ -74,7 +74,7 @@ TEST_F(RealManifestsTest, AreJudgedAsHpasAreAndThenUnderstood) {
   Start();
   for (; stored > 0; --stored) {
     const std::string path =
-        PathOf(AsAutoscaler(Object("", "", space(), fmt::format("sample-{}", stored))));
+        PathOf(AsAutoscaler(Object("", "", ns(), fmt::format("sample-{}", stored))));
     ASSERT_SOON(At(api().Get(path), "/status/conditions").size(), Ge(1U));
     const Json object = api().Get(path);
     EXPECT_THAT(object["status"].dump(),

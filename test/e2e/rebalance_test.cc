@@ -25,7 +25,7 @@ class RebalanceTest : public ClusterTest {
     for (const char* collection :
          {"/apis/apps/v1/namespaces/{}/deployments", "/apis/apps/v1/namespaces/{}/replicasets",
           "/api/v1/namespaces/{}/pods", "/apis/ballast.dev/v1alpha1/nodeslos", "/api/v1/nodes"}) {
-      api().Delete(fmt::format(fmt::runtime(collection), space()));
+      api().Delete(fmt::format(fmt::runtime(collection), ns()));
     }
   }
 
@@ -61,7 +61,7 @@ class RebalanceTest : public ClusterTest {
     nodes.StartScheduler({"--config=" + directory().Write("scheduler.yaml", config).string()});
   }
 
-  BusyNodes nodes{cluster(), metrics(), space(), {.count = 4, .startup = 1s}};
+  BusyNodes nodes{cluster(), metrics(), ns(), {.count = 4, .startup = 1s}};
 };
 
 TEST_F(RebalanceTest, CoolsAHotNodeWithoutChangingTheCountOrOtherTaints) {
@@ -121,7 +121,7 @@ TEST_F(RebalanceTest, ReportsAndPlansWithoutWritingAndHoldsToABudget) {
   EXPECT_EQ(At(plan, "/nodes/3/obstacles/LastReadyReplica"), 1);
 
   const Json budget = api().Create(
-      With(Object("policy/v1", "PodDisruptionBudget", space(), "web"), "/spec",
+      With(Object("policy/v1", "PodDisruptionBudget", ns(), "web"), "/spec",
            {{"maxUnavailable", 0}, {"selector", {{"matchLabels", {{"app", "web"}}}}}}));
   ASSERT_SOON(At(api().Get(PathOf(budget)), "/status/currentHealthy"), 6);
   Ballast& evictor = Rebalance();
@@ -156,9 +156,9 @@ TEST_F(RebalanceTest, AStandbyAStaleCacheARolloutOrAnAnnotationEvictsNothing) {
     return At(Json::parse(Plan({"--output=json"}).output), "/nodes/0/obstacles");
   };
   const Json lease =
-      api().Create(With(Object("coordination.k8s.io/v1", "Lease", space(), "ballast"), "/spec",
+      api().Create(With(Object("coordination.k8s.io/v1", "Lease", ns(), "ballast"), "/spec",
                         {{"holderIdentity", "other"}, {"leaseDurationSeconds", 3600}}));
-  AllowLeaseIn(cluster(), space());
+  AllowLeaseIn(cluster(), ns());
   Ballast& standby = Rebalance({"--leader-elect"});
   ASSERT_SOON(standby.Metric("ballast_rebalancer_planned_moves"), 2);
   EXPECT_STAYS(proxy().Forwarded(Writes()).size(), 0);
@@ -172,7 +172,7 @@ TEST_F(RebalanceTest, AStandbyAStaleCacheARolloutOrAnAnnotationEvictsNothing) {
 
   api().Patch(PathOf(deployment), With({}, "/spec/template/metadata/labels/version", "2"));
   ASSERT_SOON(At(obstacles(), "/WorkloadChanging"), 6);
-  cluster().Kubectl({"annotate", "pods", "-n", space(), "--all", "ballast.dev/do-not-evict=true"});
+  cluster().Kubectl({"annotate", "pods", "-n", ns(), "--all", "ballast.dev/do-not-evict=true"});
   EXPECT_EQ(At(obstacles(), "/OptedOut"), 6);
 }
 
@@ -212,10 +212,10 @@ TEST_F(RebalanceTest, AScaleDownTakesPodsFromAHotNodeAndLeavesAUsersCostAlone) {
   const Json deployment = nodes.Deploy("web", {0.5, 100}, {0, 0, 2, 2, 2, 2});
   nodes.SetBackground(0, {6, 0});
   const std::string on_hot_node =
-      fmt::format("/api/v1/namespaces/{}/pods?fieldSelector=spec.nodeName%3Dnode-0", space());
+      fmt::format("/api/v1/namespaces/{}/pods?fieldSelector=spec.nodeName%3Dnode-0", ns());
   const std::string kept = At(api().List(on_hot_node), "/0/metadata/name");
   constexpr const char* kCost = "controller.kubernetes.io/pod-deletion-cost";
-  const std::string kept_path = PathOf(Object("v1", "Pod", space(), kept));
+  const std::string kept_path = PathOf(Object("v1", "Pod", ns(), kept));
   api().Patch(kept_path, {{"metadata", {{"annotations", {{kCost, "7"}}}}}});
   Ballast& ballast = Rebalance({"--rebalance-max-total=0"});
   ASSERT_SOON(ballast.Metric("ballast_rebalancer_nodes", {R"(class="high")"}), 1);

@@ -19,7 +19,7 @@ class ResponseLimitTest : public ClusterTest {
     proxy().server().Inject({filter, flood, 1});
     Workload web = Deploy("web", 2, 50);
     web.Autoscale(kNativeKind, OnMetric(ExternalMetric("queue", Value("10"))));
-    metrics().SetExternal(space(), "queue", {{"5"}});
+    metrics().SetExternal(ns(), "queue", {{"5"}});
     StartBehindProxy();
 
     ASSERT_SOON(proxy().server().hits(), 1);
@@ -32,7 +32,7 @@ class ResponseLimitTest : public ClusterTest {
 
   // The kernel's buffers take some more than the limit.
   static constexpr int kInFlight = 32;
-  const std::string pods_ = "/api/v1/namespaces/" + space() + "/pods";
+  const std::string pods_ = "/api/v1/namespaces/" + ns() + "/pods";
 };
 
 TEST_F(ResponseLimitTest, AnEndlessListItem) {

@@ -8,10 +8,10 @@ using RolloutTest = ClusterTest;
 
 TEST_F(RolloutTest, ARollingUpdateUnderConstantLoadChangesNoCount) {
   constexpr int kReplicas = 6;
-  LiveWorkloads live(cluster(), metrics(), space(), 1s, {.startup = 2s});
+  LiveWorkloads live(cluster(), metrics(), ns(), 1s, {.startup = 2s});
   // Both loads are over target but within tolerance, where a rollout makes stock add replicas.
   constexpr double kCores = kReplicas * 0.54;
-  metrics().SetExternal(space(), "queue", {{"65"}});
+  metrics().SetExternal(ns(), "queue", {{"65"}});
   const Json cpu = ResourceMetric("cpu", Utilization(50));
   const struct {
     const char* name;
@@ -52,7 +52,7 @@ TEST_F(RolloutTest, ARollingUpdateUnderConstantLoadChangesNoCount) {
     });
   }
   EXPECT_STAYS(proxy().Forwarded(Writes("/scale")).size(), 0) << cluster().Kubectl(
-      {"-n", space(), "get", "events", "--field-selector=reason=SuccessfulRescale"});
+      {"-n", ns(), "get", "events", "--field-selector=reason=SuccessfulRescale"});
 
   live.SetDemand("gentle", kReplicas);
   ASSERT_SOON(live.Pods("gentle").size(), 2 * kReplicas);

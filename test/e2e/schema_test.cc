@@ -48,7 +48,7 @@ class SchemaTest : public ClusterTest {
  protected:
   HttpResponse TryToCreate(const std::string& kind, const Json& spec) {
     const Json object =
-        With(Autoscaler(kind, Target("Deployment", space(), "web", 1)), {{"spec", spec}});
+        With(Autoscaler(kind, Target("Deployment", ns(), "web", 1)), {{"spec", spec}});
     return api().Call("POST", CollectionOf(object) + "?dryRun=All&fieldValidation=Strict", object);
   }
 
@@ -154,16 +154,16 @@ TEST_F(SchemaTest, KubectlShowsStatusConditionsAndEvents) {
     ASSERT_SOON(workload->Events(), HasSubstr("SuccessfulRescale"));
   }
 
-  EXPECT_THAT(cluster().Kubectl({"-n", space(), "get", "hpa"}),
+  EXPECT_THAT(cluster().Kubectl({"-n", ns(), "get", "hpa"}),
               ContainsRegex("native +Deployment/native +cpu: 100%/50% +1 +100 +4 "));
   EXPECT_THAT(
-      cluster().Kubectl({"-n", space(), "get", "autoscalers"}),
+      cluster().Kubectl({"-n", ns(), "get", "autoscalers"}),
       AllOf(ContainsRegex("MINPODS +MAXPODS +REPLICAS"), ContainsRegex("own .* 1 +100 +4 ")));
-  EXPECT_THAT(cluster().Kubectl({"-n", space(), "describe", "hpa"}),
+  EXPECT_THAT(cluster().Kubectl({"-n", ns(), "describe", "hpa"}),
               AllOf(HasSubstr("100% (1) / 50%"), HasSubstr("4 current / 4 desired"),
                     ContainsRegex("ScalingActive +True +ValidMetricFound"),
                     ContainsRegex("Normal +SuccessfulRescale .* New size: 4")));
-  EXPECT_THAT(cluster().Kubectl({"-n", space(), "describe", "autoscalers"}),
+  EXPECT_THAT(cluster().Kubectl({"-n", ns(), "describe", "autoscalers"}),
               AllOf(ContainsRegex("Desired Replicas: +4"), HasSubstr("ValidMetricFound"),
                     ContainsRegex("Normal +SuccessfulRescale .* New size: 4")));
 }

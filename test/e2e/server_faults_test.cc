@@ -48,7 +48,7 @@ TEST_F(WriteFaultTest, ARepeatedWarningIsOneEventWithACount) {
   Start();
   const auto counts = [&] {
     std::vector<int> all;
-    for (const Json& event : api().List("/api/v1/namespaces/" + space() +
+    for (const Json& event : api().List("/api/v1/namespaces/" + ns() +
                                         "/events?fieldSelector=reason=FailedGetExternalMetric")) {
       all.push_back(event.at("count"));
     }
@@ -107,7 +107,7 @@ class OutageTest : public ClusterTest {
 };
 
 TEST_F(OutageTest, SurvivesTheApiServerBeingKilled) {
-  AllowLeaseIn(cluster(), space());
+  AllowLeaseIn(cluster(), ns());
   Workload steady = Autoscaled("steady", 4, 50);
   Workload rising = Autoscaled("rising", 2, 50);
   Start({"--leader-elect=true"});
@@ -145,28 +145,28 @@ TEST_F(OutageTest, BacksOffWhileEveryRequestFails) {
 
 TEST_F(OutageTest, AMissingPermissionIsNamedAndItsReturnNoticed) {
   const Path kubeconfig =
-      cluster().WriteKubeconfig(cluster().TokenFor(space(), "limited"), proxy().Url());
-  cluster().Grant(space(), "limited", RulesWithoutPods(ShippedRules()));
+      cluster().WriteKubeconfig(cluster().TokenFor(ns(), "limited"), proxy().Url());
+  cluster().Grant(ns(), "limited", RulesWithoutPods(ShippedRules()));
   Workload web = Autoscaled("web", 4, 25);
   Ballast& ballast = Launch({"--kubeconfig=" + kubeconfig.string()});
   const std::string refusal = R"(resource "pods")";
   ASSERT_SOON(ballast.process().Log(), HasSubstr(refusal));
   EXPECT_STAYS(web.Replicas(), 4);
-  cluster().Grant(space(), "limited", ShippedRules());
+  cluster().Grant(ns(), "limited", ShippedRules());
   ASSERT_SOON(web.Replicas(), 2);
 
   // The server checks permission only when a watch starts.
   const std::size_t logged = ballast.process().Log().size();
-  cluster().Grant(space(), "limited", RulesWithoutPods(ShippedRules()));
+  cluster().Grant(ns(), "limited", RulesWithoutPods(ShippedRules()));
   ApiClient limited(cluster().port(), ClientTls(cluster().authority().certificate()),
-                    cluster().TokenFor(space(), "limited"));
+                    cluster().TokenFor(ns(), "limited"));
   ASSERT_SOON(limited.Call("GET", "/api/v1/pods").status, 403);
   proxy().server().DropConnections();
   ASSERT_SOON(ballast.process().Log().substr(logged), HasSubstr(refusal));
   web.SetLoad(10);
   EXPECT_STAYS(web.Replicas(), 2);
 
-  cluster().Grant(space(), "limited", ShippedRules());
+  cluster().Grant(ns(), "limited", ShippedRules());
   const auto start = Stopwatch::now();
   ASSERT_SOON(web.Replicas(), 1);
   ReportTime("resumed after a permission returned", start);

@@ -46,7 +46,7 @@ class ShadowTest : public ClusterTest {
 TEST_F(ShadowTest, LagWindowsAndAPersonsChangeAreNoDifference) {
   Workload web = Autoscaled("web", 4, 50);
   Workload queue = Deploy("queue", 2, 50);
-  metrics().SetExternal(space(), "length", {{"20"}});
+  metrics().SetExternal(ns(), "length", {{"20"}});
   queue.Autoscale(kNativeKind, OnMetric(ExternalMetric("length", AverageValue("10"))));
   Workload idle = Autoscaled("idle", 2, 50);
   StartStock({"--horizontal-pod-autoscaler-downscale-stabilization=3s"});
@@ -56,11 +56,11 @@ TEST_F(ShadowTest, LagWindowsAndAPersonsChangeAreNoDifference) {
 
   idle.SetReplicas(3);
   web.SetLoad(200);
-  metrics().SetExternal(space(), "length", {{"70"}});
+  metrics().SetExternal(ns(), "length", {{"70"}});
   ASSERT_SOON(web.Replicas(), 16);
   ASSERT_SOON(queue.Replicas(), 7);
   web.SetLoad(20);
-  metrics().SetExternal(space(), "length", {{"5"}});
+  metrics().SetExternal(ns(), "length", {{"5"}});
   ASSERT_SOON(web.Replicas(), 2);
   ASSERT_SOON(queue.Replicas(), 1);
   EXPECT_TRUE(Throughout(kShadowPatience, [&] { return Differences(shadow) == 0; }));
@@ -72,10 +72,10 @@ TEST_F(ShadowTest, RestlessLoadsRaiseNoFalseAlarm) {
   std::list<Workload> workloads;
   for (int i = 0; i < 12; ++i) {
     const std::string name = "queue-" + std::to_string(i);
-    metrics().SetExternal(space(), name, {{"10"}});
+    metrics().SetExternal(ns(), name, {{"10"}});
     // With no count in the target's status and no tolerance, no rule of ours comes into play.
     Workload& workload = workloads.emplace_back(
-        api(), metrics(), With(Target("Deployment", space(), name, 1), {{"status", nullptr}}));
+        api(), metrics(), With(Target("Deployment", ns(), name, 1), {{"status", nullptr}}));
     workload.Autoscale(kNativeKind,
                        With(OnMetric(ExternalMetric(name, AverageValue("10"))),
                             WithBehavior("scaleUp", Rules("Pods", 1 + i % 4, (1 + i % 3) * 1s))));
@@ -87,7 +87,7 @@ TEST_F(ShadowTest, RestlessLoadsRaiseNoFalseAlarm) {
   ASSERT_SOON(Differs(shadow, workloads.back()), 0);
   Dice dice(1);
   const std::jthread load = Every(100ms, [&] {
-    metrics().SetExternal(space(), "queue-" + std::to_string(dice.Between(0, 11)),
+    metrics().SetExternal(ns(), "queue-" + std::to_string(dice.Between(0, 11)),
                           {{std::to_string(dice.Between(20, 120))}});
   });
   EXPECT_TRUE(Throughout(15s, [&] { return Differences(shadow) == 0; }));

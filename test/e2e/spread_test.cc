@@ -30,20 +30,20 @@ class SpreadTest : public ClusterTest {
   void TearDown() override {
     ClusterTest::TearDown();
     for (const char* kind : {"deployments", "replicasets"})
-      api().Delete(fmt::format("/apis/apps/v1/namespaces/{}/{}", space(), kind));
-    api().Delete("/api/v1/namespaces/" + space() + "/pods");
+      api().Delete(fmt::format("/apis/apps/v1/namespaces/{}/{}", ns(), kind));
+    api().Delete("/api/v1/namespaces/" + ns() + "/pods");
     api().Delete("/api/v1/nodes");
   }
 
   Json Spread(const std::string& name, int replicas, const std::vector<Json>& members) {
-    return With(Object("ballast.dev/v1alpha1", "Spread", space(), name), "/spec",
+    return With(Object("ballast.dev/v1alpha1", "Spread", ns(), name), "/spec",
                 {{"replicas", replicas},
                  {"selector", {{"matchLabels", {{"service", "shop"}}}}},
                  {"members", members}});
   }
 
   int CountOf(const std::string& name, ApiClient& server = api()) {
-    return At(server.Get(PathOf(Object("apps/v1", "Deployment", space(), name))), "/spec/replicas");
+    return At(server.Get(PathOf(Object("apps/v1", "Deployment", ns(), name))), "/spec/replicas");
   }
 
   std::vector<int> Counts(const Arguments& names) {
@@ -67,7 +67,7 @@ class SpreadTest : public ClusterTest {
 };
 
 TEST_F(SpreadTest, DividesOverThreeZonesUnderAnAutoscalerAndShiftsWhenOneFails) {
-  LiveWorkloads live(cluster(), metrics(), space(), 1s,
+  LiveWorkloads live(cluster(), metrics(), ns(), 1s,
                      {.count = 3, .zones = 3, .startup = 2s, .bind = false});
   const auto scheduler = cluster().StartScheduler();
   const Arguments zones = {"zone-0", "zone-1", "zone-2"};
@@ -87,7 +87,7 @@ TEST_F(SpreadTest, DividesOverThreeZonesUnderAnAutoscalerAndShiftsWhenOneFails) 
   ASSERT_SOON(ConditionOf(api().Get(PathOf(autoscaler)), "ScalingActive"), "True ValidMetricFound");
   for (const std::string& zone : zones) live.SetDemand(zone, 1);
   ASSERT_SOON(Counts(zones), ElementsAre(2, 2, 2));
-  ASSERT_SOON(cluster().Kubectl({"get", "spread", "-n", space()}),
+  ASSERT_SOON(cluster().Kubectl({"get", "spread", "-n", ns()}),
               ContainsRegex("shop +6 +6 +Even +zone-0=2 \\(score 20[0-9]+, room 6\\), zone-1=2"));
   api().Delete(PathOf(autoscaler));
 
@@ -114,7 +114,7 @@ TEST_F(SpreadTest, DividesOverThreeZonesUnderAnAutoscalerAndShiftsWhenOneFails) 
 }
 
 TEST_F(SpreadTest, TwoReplicasGoOneToEachZoneAndFaultsAreNamed) {
-  LiveWorkloads live(cluster(), metrics(), space(), 1s, {.count = 2, .zones = 2, .bind = false});
+  LiveWorkloads live(cluster(), metrics(), ns(), 1s, {.count = 2, .zones = 2, .bind = false});
   const auto scheduler = cluster().StartScheduler();
   live.Deploy("a", 2, OfService("zone-0"));
   live.Deploy("b", 0, OfService("zone-1"));
@@ -163,9 +163,9 @@ TEST_F(SpreadTest, TwoReplicasGoOneToEachZoneAndFaultsAreNamed) {
 TEST_F(SpreadTest, PoolsTwoClustersAndOutlivesTheLossOfOne) {
   Cluster west;
   MetricsApi west_metrics(west);
-  west.api().Create(Namespace(space()));
-  LiveWorkloads far(west, west_metrics, space(), 1s);
-  LiveWorkloads near(cluster(), metrics(), space(), 1s);
+  west.api().Create(Namespace(ns()));
+  LiveWorkloads far(west, west_metrics, ns(), 1s);
+  LiveWorkloads near(cluster(), metrics(), ns(), 1s);
   near.Deploy("east", 1, OfService());
   far.Deploy("west", 1, OfService());
   near.SetDemand("east", 0.5);

@@ -88,9 +88,9 @@ TEST_F(InstallTest, TheSidecarTakesOverAndHandsBackWithNoChangeOfReplicas) {
 
   // "steady" is on target, and "held" is kept up by the scale-down window alone. Neither may
   // change. "probe" shows who is in charge.
-  const std::string space = "switched";
-  api().Create(Namespace(space));
-  LiveWorkloads live(cluster(), metrics(), space, 500ms);
+  const std::string ns = "switched";
+  api().Create(Namespace(ns));
+  LiveWorkloads live(cluster(), metrics(), ns, 500ms);
   const Json steady = live.Deploy("steady", 3);
   const Json held = live.Deploy("held", 4);
   const Json probe = live.Deploy("probe", 2);
@@ -148,7 +148,7 @@ TEST_F(InstallTest, TheSidecarTakesOverAndHandsBackWithNoChangeOfReplicas) {
   }
 
   controllers.reset();
-  cluster().Kubectl({"delete", "hpa", "--all", "--namespace", space});
+  cluster().Kubectl({"delete", "hpa", "--all", "--namespace", ns});
   Remove(sources, kBallastNamespace);
 }
 

@@ -23,7 +23,7 @@ TEST_P(TargetKindTest, ScalesEveryBuiltInKind) {
 }
 
 TEST_P(TargetKindTest, ScalesACustomResourceInstalledAfterStart) {
-  const Json autoscaler = api().Create(Autoscaler(GetParam(), Target("Widget", space(), "web", 2)));
+  const Json autoscaler = api().Create(Autoscaler(GetParam(), Target("Widget", ns(), "web", 2)));
   Start();
   ASSERT_SOON(ConditionOf(api().Get(PathOf(autoscaler)), "AbleToScale"), "False FailedGetScale");
 
@@ -87,7 +87,7 @@ TEST_F(ScopeTest, LeavesOtherNamespacesAndUnaskedNativeHpasAlone) {
 
 TEST_F(ScopeTest, IgnoresFinishedPodsAndThoseOfAnotherWorkload) {
   Workload web = Deploy("web", 2, 100);
-  const Json other = api().Create(Target("StatefulSet", space(), "other", 2));
+  const Json other = api().Create(Target("StatefulSet", ns(), "other", 2));
   web.AddPods(2, OwnedBy(other, Json::object()));
   web.AddPods(1, {{"status", {{"phase", "Succeeded"}}}});
   web.SetLoad(100);

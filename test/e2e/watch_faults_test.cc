@@ -41,7 +41,7 @@ class WatchFaultTest : public ClusterTest {
     ASSERT_SOON(web.Replicas(), 6);
   }
 
-  const std::string pods_ = fmt::format("/api/v1/namespaces/{}/pods", space());
+  const std::string pods_ = fmt::format("/api/v1/namespaces/{}/pods", ns());
   const Handler unavailable_ = Answer(StatusResponse(503, "ServiceUnavailable"));
 };
 
@@ -66,7 +66,7 @@ TEST_F(WatchFaultTest, NoticesDeletesMissedInAGap) {
   web.SetLoad(25);
   for (const int pod : {2, 3}) {
     api().Delete(pods_ + "/" + web.pods()[pod]);
-    metrics().Amend([&](Scrape& scrape) { scrape.RemovePod(space(), web.pods()[pod]); });
+    metrics().Amend([&](Scrape& scrape) { scrape.RemovePod(ns(), web.pods()[pod]); });
   }
   ForgetTheGap();
 
@@ -98,7 +98,7 @@ TEST_F(WatchFaultTest, FollowsATargetThatIsDeletedAndRecreated) {
 
   api().Delete(PathOf(web.target()));
   ASSERT_SOON(web.Condition("AbleToScale"), "False FailedGetScale");
-  api().Create(Target("Deployment", space(), "web", 2));
+  api().Create(Target("Deployment", ns(), "web", 2));
   ASSERT_SOON(web.Replicas(), 4);
 }
 

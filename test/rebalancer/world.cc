@@ -64,7 +64,7 @@ void World::Scrape() {
   for (const Pod& pod : pods) {
     if (pod.readiness != Readiness::kTrue) continue;
     const Workload& workload = workloads.at(std::string(*pod.identity->labels.Find("app")));
-    history.RecordPod(workload.namespace_name, pod.name, sample(workload.usage), now.wall);
+    history.RecordPod(workload.ns, pod.name, sample(workload.usage), now.wall);
   }
   history.Prune(now.wall);
 }
@@ -81,10 +81,9 @@ const Snapshot& World::View() {
   snapshot_ = {};
   for (const Node& node : nodes) snapshot_.nodes.push_back(&node);
   std::map<std::string_view, std::vector<const Pod*>> homes;
-  for (const auto& [name, workload] : workloads) homes[workload.namespace_name];
+  for (const auto& [name, workload] : workloads) homes[workload.ns];
   for (const Pod& pod : pods) {
-    homes[workloads.at(std::string(*pod.identity->labels.Find("app"))).namespace_name].push_back(
-        &pod);
+    homes[workloads.at(std::string(*pod.identity->labels.Find("app"))).ns].push_back(&pod);
   }
   for (auto& [name, members] : homes) {
     snapshot_.namespaces.push_back({name, nullptr, std::move(members), &volumes});

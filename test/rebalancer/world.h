@@ -19,7 +19,7 @@ class World {
     std::shared_ptr<PodResources> resources;
     std::shared_ptr<PodScheduling> scheduling;
     Load usage;
-    std::string namespace_name = "shop";
+    std::string ns = "shop";
   };
 
   // `base` is the load that belongs to no pod.
@@ -55,7 +55,7 @@ class World {
   Options options;
   Ledger ledger;
   WorkloadSet changing;
-  UsageHistory history{{.length = 30s, .longest_gap = 20s}};
+  UsageHistory history{{.length = 30s, .max_gap = 20s}};
   Now now{Instant(1000h), Timestamp(1000h)};
 
  private:

@@ -95,7 +95,7 @@ TEST(FitTest, AppliesTheSchedulersHardRules) {
       {"terms keep to their namespace",
        [](S s) {
          s.web.anti_affinity = {kDbZone};
-         s.workloads["db"].namespace_name = "other";
+         s.workloads["db"].ns = "other";
        },
        "abc"},
       {"unknown namespace labels",

@@ -22,9 +22,9 @@ DEFINE_int32(workloads, 12, "How many Deployments are autoscaled");
 namespace ballast::test {
 namespace {
 
-constexpr const char* kSoakSpace = "default";
+constexpr const char* kSoakNamespace = "default";
 constexpr int kFirstCount = 4;
-constexpr int kMostDemand = 10;
+constexpr int kMaxDemand = 10;
 constexpr auto kCalm = 6s;  // Between faults.
 
 struct Subject {
@@ -70,7 +70,7 @@ class Soak {
  private:
   // Every mix of object kind, metric source, and policy or window.
   void AddSubject(int number) {
-    Subject subject = {fmt::format("app-{}", number), {2, kMostDemand - 2}};
+    Subject subject = {fmt::format("app-{}", number), {2, kMaxDemand - 2}};
     const bool on_queue = subject.promise.sees_all_demand = number % 2 == 1;
     Json down = {{"stabilizationWindowSeconds", 0}};
     Json up = down;
@@ -101,14 +101,14 @@ class Soak {
     subject.demand = replicas;
     referee_.NoteDemand(subject.name, replicas);
     live_.SetDemand(subject.name, (replicas - 0.5) * 0.5);
-    metrics_.SetExternal(kSoakSpace, subject.name, {{std::to_string(replicas * 100 - 50)}});
+    metrics_.SetExternal(kSoakNamespace, subject.name, {{std::to_string(replicas * 100 - 50)}});
   }
 
   std::string Round() {
     std::string fault = StartFault();
     const auto length = dice_.Between(2, 20) * 1s;
     for (Subject& subject : subjects_) {
-      if (dice_.Chance(0.3)) SetDemand(subject, dice_.Between(1, kMostDemand));
+      if (dice_.Chance(0.3)) SetDemand(subject, dice_.Between(1, kMaxDemand));
     }
     ChurnPodsFor(length);
     proxy_.server().Heal();
@@ -161,7 +161,8 @@ class Soak {
     for (auto step = 0ms; step < length; step += 500ms) {
       const Subject& subject = subjects_[dice_.Between(0, FLAGS_workloads - 1)];
       if (const std::vector<RunningPod> pods = live_.Pods(subject.name); pods.size() > 1) {
-        cluster_.api().Call("DELETE", PathOf(Object("v1", "Pod", kSoakSpace, pods.front().name)));
+        cluster_.api().Call("DELETE",
+                            PathOf(Object("v1", "Pod", kSoakNamespace, pods.front().name)));
       }
       WaitUntil(Stopwatch::now() + 500ms);
     }
@@ -206,7 +207,7 @@ class Soak {
   Cluster cluster_;
   MetricsApi metrics_{cluster_};
   Proxy proxy_{cluster_};
-  LiveWorkloads live_{cluster_, metrics_, kSoakSpace, 2s, {.startup = 500ms}};
+  LiveWorkloads live_{cluster_, metrics_, kSoakNamespace, 2s, {.startup = 500ms}};
   std::vector<Subject> subjects_;
   std::vector<double> memory_;
   std::jthread counts_;

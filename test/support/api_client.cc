@@ -23,10 +23,9 @@ void ReadLines(Connection& connection, const std::function<void(std::string_view
 std::string CollectionOf(const Json& object) {
   const std::string version = object.at("apiVersion");
   const std::string kind = boost::to_lower_copy(object.at("kind").get<std::string>());
-  const std::string space = object.at("metadata").value("namespace", "");
+  const std::string ns = object.at("metadata").value("namespace", "");
   return fmt::format("/{}/{}{}/{}{}", version == "v1" ? "api" : "apis", version,
-                     space.empty() ? "" : "/namespaces/" + space, kind,
-                     kind.ends_with('s') ? "es" : "s");
+                     ns.empty() ? "" : "/namespaces/" + ns, kind, kind.ends_with('s') ? "es" : "s");
 }
 
 std::string PathOf(const Json& object) {

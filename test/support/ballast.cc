@@ -24,12 +24,12 @@ void InstallCustomResources(Cluster& cluster) {
   cluster.Apply(BALLAST_SOURCE_DIR "/manifests/crds");
 }
 
-void AllowLeaseIn(Cluster& cluster, const std::string& space) {
+void AllowLeaseIn(Cluster& cluster, const std::string& ns) {
   ApiClient& api = cluster.api();
   const Json shipped =
       api.Get(PathOf(Object(kRbacVersion, "Role", kBallastNamespace, "ballast-lease")));
   const Json role =
-      With(Object(kRbacVersion, "Role", space, "ballast-lease"), "/rules", shipped.at("rules"));
+      With(Object(kRbacVersion, "Role", ns, "ballast-lease"), "/rules", shipped.at("rules"));
   api.Put(role);
   api.Put(Binding(role, kBallastNamespace, kBallastAccount));
 }

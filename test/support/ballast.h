@@ -20,7 +20,7 @@ std::string InstallRoles(Cluster& cluster);
 void InstallCustomResources(Cluster& cluster);
 
 // Copies the shipped Role for the Lease into another namespace.
-void AllowLeaseIn(Cluster& cluster, const std::string& space);
+void AllowLeaseIn(Cluster& cluster, const std::string& ns);
 
 // A running ballast, with its endpoint on a port of its own.
 class Ballast {

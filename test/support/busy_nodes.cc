@@ -18,9 +18,9 @@ NodeOptions LeftToTheScheduler(NodeOptions options) {
 
 }  // namespace
 
-BusyNodes::BusyNodes(Cluster& cluster, MetricsApi& metrics, std::string space, NodeOptions nodes)
+BusyNodes::BusyNodes(Cluster& cluster, MetricsApi& metrics, std::string ns, NodeOptions nodes)
     : cluster_(cluster),
-      space_(std::move(space)),
+      ns_(std::move(ns)),
       controllers_(cluster.StartControllerManager(
           std::string(kWorkloadControllers) + ",disruption-controller", {"--kube-api-qps=200"})),
       nodes_(cluster, LeftToTheScheduler(nodes)),
@@ -30,20 +30,20 @@ BusyNodes::BusyNodes(Cluster& cluster, MetricsApi& metrics, std::string space, N
 Json BusyNodes::Deploy(const std::string& name, Usage each, const std::vector<int>& homes,
                        const Json& spec) {
   ApiClient& api = cluster_.api();
-  const Json modest = With(Target("Deployment", space_, name, static_cast<int>(homes.size())),
+  const Json modest = With(Target("Deployment", ns_, name, static_cast<int>(homes.size())),
                            "/spec/template/spec/containers/0", Container("app", "100m", "64Mi"));
   Json deployment = api.Create(With(modest, {{"spec", spec}, {"status", nullptr}}));
   Json pods;
   Await("the pods of " + name, [&] {
-    pods = api.List("/api/v1/namespaces/" + space_ + "/pods?labelSelector=app%3D" + name);
+    pods = api.List("/api/v1/namespaces/" + ns_ + "/pods?labelSelector=app%3D" + name);
     return pods.size() == homes.size();
   });
   App app{each};
   for (std::size_t i = 0; i < homes.size(); ++i) {
     const std::string pod = At(pods[i], "/metadata/name");
     app.first_pods.insert(pod);
-    api.Post(PathOf(Object("v1", "Pod", space_, pod)) + "/binding",
-             With(Object("v1", "Binding", space_, pod), "/target/name", NodeName(homes[i])));
+    api.Post(PathOf(Object("v1", "Pod", ns_, pod)) + "/binding",
+             With(Object("v1", "Binding", ns_, pod), "/target/name", NodeName(homes[i])));
   }
   {
     const std::lock_guard lock(mutex_);
@@ -72,9 +72,9 @@ std::pair<Scrape, std::vector<Usage>> BusyNodes::Measure() const {
   Scrape scrape;
   std::vector<Usage> totals = background_;
   for (const auto& [name, app] : apps_) {
-    for (const RunningPod& pod : nodes_.Running(space_, name)) {
+    for (const RunningPod& pod : nodes_.Running(ns_, name)) {
       const Usage usage = app.first_pods.contains(pod.name) ? app.each : app.each + app.warm_up;
-      scrape.SetPod(pod.space, pod.name, pod.labels, {{"app", usage}});
+      scrape.SetPod(pod.ns, pod.name, pod.labels, {{"app", usage}});
       Usage& total = totals.at(NumberOfNode(pod.node));
       total = total + usage;
     }
@@ -88,8 +88,7 @@ Usage BusyNodes::UsageOf(int node) const { return Measure().second.at(node); }
 
 std::vector<int> BusyNodes::HomesOf(const std::string& name) const {
   std::vector<int> homes;
-  for (const RunningPod& pod : nodes_.Running(space_, name))
-    homes.push_back(NumberOfNode(pod.node));
+  for (const RunningPod& pod : nodes_.Running(ns_, name)) homes.push_back(NumberOfNode(pod.node));
   std::ranges::sort(homes);
   return homes;
 }

@@ -11,7 +11,7 @@ namespace ballast::test {
 // Deployment uses a set amount, whatever it requests. Thread-safe.
 class BusyNodes {
  public:
-  BusyNodes(Cluster& cluster, MetricsApi& metrics, std::string space, NodeOptions nodes);
+  BusyNodes(Cluster& cluster, MetricsApi& metrics, std::string ns, NodeOptions nodes);
 
   // Creates a Deployment with that `spec` merged in, and a pod on each of the numbered nodes. Call
   // it before the scheduler starts. By default a pod requests too little for that to matter.
@@ -40,7 +40,7 @@ class BusyNodes {
   [[nodiscard]] std::pair<Scrape, std::vector<Usage>> Measure() const;
 
   Cluster& cluster_;
-  std::string space_;
+  std::string ns_;
   std::unique_ptr<Process> controllers_;
   std::unique_ptr<Process> scheduler_;
   SimulatedNodes nodes_;

@@ -110,18 +110,18 @@ Path Cluster::WriteKubeconfig(const std::string& token, const std::string& url) 
   return directory_.Write("kubeconfig", Kubeconfig(Endpoint(url), {{"token", token}}).dump());
 }
 
-std::string Cluster::TokenFor(const std::string& space, const std::string& account) {
-  const Json object = Object("v1", "ServiceAccount", space, account);
+std::string Cluster::TokenFor(const std::string& ns, const std::string& account) {
+  const Json object = Object("v1", "ServiceAccount", ns, account);
   if (api_.Call("GET", PathOf(object)).status == 404) api_.Create(object);
   const Json request = {{"spec", {{"expirationSeconds", 48 * 3600}}}};
   return At(api_.Post(PathOf(object) + "/token", request), "/status/token");
 }
 
-void Cluster::Grant(const std::string& space, const std::string& account, const Json& rules) {
+void Cluster::Grant(const std::string& ns, const std::string& account, const Json& rules) {
   const Json role =
-      With(Object(kRbacVersion, "ClusterRole", "", space + "-" + account), "/rules", rules);
+      With(Object(kRbacVersion, "ClusterRole", "", ns + "-" + account), "/rules", rules);
   api_.Put(role);
-  api_.Put(Binding(role, space, account));
+  api_.Put(Binding(role, ns, account));
 }
 
 void Cluster::Apply(const Path& manifests) {

@@ -45,10 +45,10 @@ class Cluster {
   [[nodiscard]] Path WriteKubeconfig(const std::string& token, const std::string& url = "") const;
 
   // A new token of a service account, which is created if need be.
-  std::string TokenFor(const std::string& space, const std::string& account);
+  std::string TokenFor(const std::string& ns, const std::string& account);
 
   // Makes `rules` all that the service account may do, cluster-wide, beyond other bindings.
-  void Grant(const std::string& space, const std::string& account, const Json& rules);
+  void Grant(const std::string& ns, const std::string& account, const Json& rules);
 
   // Applies a file or folder of manifests, and waits until every CRD is served.
   void Apply(const Path& manifests);

@@ -4,18 +4,18 @@
 
 namespace ballast::test {
 
-LiveWorkloads::LiveWorkloads(Cluster& cluster, MetricsApi& metrics, std::string space,
+LiveWorkloads::LiveWorkloads(Cluster& cluster, MetricsApi& metrics, std::string ns,
                              Timeout scrape_period, const NodeOptions& nodes)
     : api_(cluster.api()),
       metrics_(metrics),
-      space_(std::move(space)),
+      ns_(std::move(ns)),
       controllers_(cluster.StartControllerManager(kWorkloadControllers, {"--kube-api-qps=200"})),
       nodes_(cluster, nodes),
       scraper_(Every(scrape_period, [this] { ScrapeNow(); })) {}
 
 Json LiveWorkloads::Deploy(const std::string& name, int replicas, const Json& spec) {
   Json deployment = api_.Create(
-      With(Target("Deployment", space_, name, replicas), {{"spec", spec}, {"status", nullptr}}));
+      With(Target("Deployment", ns_, name, replicas), {{"spec", spec}, {"status", nullptr}}));
   Await("the pods of " + name, [&] { return std::ssize(Pods(name)) == replicas; });
   return deployment;
 }
@@ -26,7 +26,7 @@ void LiveWorkloads::SetDemand(const std::string& name, double cores) {
 }
 
 std::vector<RunningPod> LiveWorkloads::Pods(const std::string& name) const {
-  return nodes_.Running(space_, name);
+  return nodes_.Running(ns_, name);
 }
 
 void LiveWorkloads::ScrapeNow() {
@@ -37,7 +37,7 @@ void LiveWorkloads::ScrapeNow() {
     const std::vector<RunningPod> pods = Pods(name);
     for (const RunningPod& pod : pods) {
       const Usage usage = {cores / static_cast<double>(pods.size()), 200};
-      scrape.SetPod(pod.space, pod.name, pod.labels, {{"app", usage}});
+      scrape.SetPod(pod.ns, pod.name, pod.labels, {{"app", usage}});
       node_usage[pod.node].cores += usage.cores;
       node_usage[pod.node].mebibytes += usage.mebibytes;
     }

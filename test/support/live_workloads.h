@@ -14,7 +14,7 @@ namespace ballast::test {
 // them, and each scrape divides a Deployment's demand among its ready pods. Thread-safe.
 class LiveWorkloads {
  public:
-  LiveWorkloads(Cluster& cluster, MetricsApi& metrics, std::string space, Timeout scrape_period,
+  LiveWorkloads(Cluster& cluster, MetricsApi& metrics, std::string ns, Timeout scrape_period,
                 const NodeOptions& nodes = {});
 
   // Creates a Target() Deployment with that `spec` merged in, and waits for its pods.
@@ -29,7 +29,7 @@ class LiveWorkloads {
  private:
   ApiClient& api_;
   MetricsApi& metrics_;
-  std::string space_;
+  std::string ns_;
   std::unique_ptr<Process> controllers_;
   SimulatedNodes nodes_;
   std::mutex mutex_;

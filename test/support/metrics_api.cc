@@ -55,7 +55,7 @@ Selector SelectorIn(const HttpRequest& request, std::string_view parameter) {
 }
 
 // The members of an item that differ between the three APIs.
-std::string Identity(const std::string& group_version, const std::string& space,
+std::string Identity(const std::string& group_version, const std::string& ns,
                      const std::vector<std::string>& path, const Series& series) {
   const std::string name = Json(path.back()).dump();
   if (group_version == kExternalMetrics) {
@@ -65,7 +65,7 @@ std::string Identity(const std::string& group_version, const std::string& space,
   }
   return fmt::format(
       R"("describedObject":{{"apiVersion":"/v1","kind":"{}","namespace":"{}","name":"{}"}},{})",
-      path[0] == "pods" ? "Pod" : "Service", space, series.object,
+      path[0] == "pods" ? "Pod" : "Service", ns, series.object,
       group_version == kOldCustomMetrics
           ? R"("selector":null,"metricName":)" + name
           : fmt::format(R"("metric":{{"name":{},"selector":null}})", name));
@@ -109,15 +109,15 @@ void MetricsApi::Amend(const std::function<void(Scrape&)>& change) {
   Publish(std::move(scrape));
 }
 
-void MetricsApi::SetCustom(const std::string& space, const std::string& resource,
+void MetricsApi::SetCustom(const std::string& ns, const std::string& resource,
                            const std::string& metric, std::vector<Series> series) {
   const std::lock_guard lock(mutex_);
-  series_[{space, resource, metric}] = std::move(series);
+  series_[{ns, resource, metric}] = std::move(series);
 }
 
-void MetricsApi::SetExternal(const std::string& space, const std::string& metric,
+void MetricsApi::SetExternal(const std::string& ns, const std::string& metric,
                              std::vector<Series> series) {
-  SetCustom(space, "", metric, std::move(series));
+  SetCustom(ns, "", metric, std::move(series));
 }
 
 Handler MetricsApi::Delayed(Timeout delay) {
@@ -139,15 +139,15 @@ std::optional<std::string> MetricsApi::Body(const HttpRequest& request) const {
   if (path.size() == 3) return Discovery(group_version);
 
   const bool namespaced = path.size() > 5 && path[3] == "namespaces";
-  const std::string space = namespaced ? path[4] : "";
+  const std::string ns = namespaced ? path[4] : "";
   path.erase(path.begin(), path.begin() + (namespaced ? 5 : 3));
-  if (group_version != kResourceMetrics) return AdapterBody(group_version, space, path, request);
-  return Latest()->Answer(path[0], space, path.size() > 1 ? path[1] : "",
+  if (group_version != kResourceMetrics) return AdapterBody(group_version, ns, path, request);
+  return Latest()->Answer(path[0], ns, path.size() > 1 ? path[1] : "",
                           SelectorIn(request, "labelSelector"));
 }
 
 std::optional<std::string> MetricsApi::AdapterBody(const std::string& group_version,
-                                                   const std::string& space,
+                                                   const std::string& ns,
                                                    const std::vector<std::string>& path,
                                                    const HttpRequest& request) const {
   const bool external = group_version == kExternalMetrics;
@@ -156,14 +156,14 @@ std::optional<std::string> MetricsApi::AdapterBody(const std::string& group_vers
   const Selector labels = SelectorIn(request, external ? "labelSelector" : "metricLabelSelector");
 
   const std::lock_guard lock(mutex_);
-  const auto found = series_.find({space, external ? "" : path[0], path.back()});
+  const auto found = series_.find({ns, external ? "" : path[0], path.back()});
   if (found == series_.end() || found->second.empty()) return std::nullopt;
   std::vector<std::string> items;
   for (const Series& series : found->second) {
     if (object != "*" && object != series.object) continue;
     if (!objects.Matches(series.object_labels) || !labels.Matches(series.labels)) continue;
     items.push_back(fmt::format(R"({{{},"timestamp":"{}","value":"{}"}})",
-                                Identity(group_version, space, path, series), TimeAgo(series.age),
+                                Identity(group_version, ns, path, series), TimeAgo(series.age),
                                 series.value));
   }
   return fmt::format(

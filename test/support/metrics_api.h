@@ -43,9 +43,9 @@ class MetricsApi {
 
   // `resource` is as in the URL: "pods", "services", "deployments.apps", or "metrics" for the
   // namespace itself. With no series, the metric is not found.
-  void SetCustom(const std::string& space, const std::string& resource, const std::string& metric,
+  void SetCustom(const std::string& ns, const std::string& resource, const std::string& metric,
                  std::vector<Series> series);
-  void SetExternal(const std::string& space, const std::string& metric, std::vector<Series> series);
+  void SetExternal(const std::string& ns, const std::string& metric, std::vector<Series> series);
 
   // For injecting faults.
   [[nodiscard]] HttpServer& server() { return server_; }
@@ -57,7 +57,7 @@ class MetricsApi {
   void Serve(const HttpRequest& request, Connection& client) const;
   [[nodiscard]] std::optional<std::string> Body(const HttpRequest& request) const;
   [[nodiscard]] std::optional<std::string> AdapterBody(const std::string& group_version,
-                                                       const std::string& space,
+                                                       const std::string& ns,
                                                        const std::vector<std::string>& path,
                                                        const HttpRequest& request) const;
   [[nodiscard]] std::shared_ptr<const Scrape> Latest() const;

@@ -30,22 +30,21 @@ std::string TimeAgo(std::chrono::seconds ago) {
   return fmt::format("{:%FT%TZ}", fmt::gmtime(system_clock::to_time_t(system_clock::now() - ago)));
 }
 
-Json Object(const std::string& api_version, const std::string& kind, const std::string& space,
+Json Object(const std::string& api_version, const std::string& kind, const std::string& ns,
             const std::string& name) {
   Json object = {{"apiVersion", api_version}, {"kind", kind}, {"metadata", {{"name", name}}}};
-  if (!space.empty()) object["metadata"]["namespace"] = space;
+  if (!ns.empty()) object["metadata"]["namespace"] = ns;
   return object;
 }
 
 Json Namespace(const std::string& name) { return Object("v1", "Namespace", "", name); }
 
-Json Binding(const Json& role, const std::string& space, const std::string& account) {
+Json Binding(const Json& role, const std::string& ns, const std::string& account) {
   const std::string kind = role.at("kind");
   const std::string name = At(role, "/metadata/name");
-  return With(
-      Object(kRbacVersion, kind + "Binding", role["metadata"].value("namespace", ""), name),
-      {{"roleRef", {{"kind", kind}, {"name", name}}},
-       {"subjects", {{{"kind", "ServiceAccount"}, {"namespace", space}, {"name", account}}}}});
+  return With(Object(kRbacVersion, kind + "Binding", role["metadata"].value("namespace", ""), name),
+              {{"roleRef", {{"kind", kind}, {"name", name}}},
+               {"subjects", {{{"kind", "ServiceAccount"}, {"namespace", ns}, {"name", account}}}}});
 }
 
 Json Node(const std::string& name, const std::string& zone) {
@@ -73,8 +72,8 @@ Json RunningStatus(std::chrono::seconds age, bool ready) {
       {"phase", "Running"}, {"startTime", TimeAgo(age)}, {"conditions", Json::array({condition})}};
 }
 
-Json Pod(const std::string& space, const std::string& name, const std::string& app) {
-  Json pod = Object("v1", "Pod", space, name);
+Json Pod(const std::string& ns, const std::string& name, const std::string& app) {
+  Json pod = Object("v1", "Pod", ns, name);
   pod["metadata"]["labels"]["app"] = app;
   pod["spec"] = {{"nodeName", "node-0"}, {"containers", Json::array({Container()})}};
   pod["status"] = RunningStatus(std::chrono::hours(1));
@@ -87,9 +86,8 @@ Json OwnedBy(const Json& owner, Json object) {
   return object;
 }
 
-Json Target(const std::string& kind, const std::string& space, const std::string& name,
-            int replicas) {
-  Json target = Object("apps/v1", kind, space, name);
+Json Target(const std::string& kind, const std::string& ns, const std::string& name, int replicas) {
+  Json target = Object("apps/v1", kind, ns, name);
   Json& spec = target["spec"];
   Json& status = target["status"];
   spec["replicas"] = status["replicas"] = replicas;

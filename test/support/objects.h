@@ -15,13 +15,13 @@ inline constexpr const char* kOwnKind = "Autoscaler";
 // The time `ago` before now, as the API writes it.
 [[nodiscard]] std::string TimeAgo(std::chrono::seconds ago = {});
 
-// `space` is the namespace, and empty for a cluster-scoped object.
+// `ns` is the namespace, and empty for a cluster-scoped object.
 [[nodiscard]] Json Object(const std::string& api_version, const std::string& kind,
-                          const std::string& space, const std::string& name);
+                          const std::string& ns, const std::string& name);
 [[nodiscard]] Json Namespace(const std::string& name);
 
 // Binds a Role or ClusterRole to a service account.
-[[nodiscard]] Json Binding(const Json& role, const std::string& space, const std::string& account);
+[[nodiscard]] Json Binding(const Json& role, const std::string& ns, const std::string& account);
 
 // Ready, with 8 cores and 32Gi.
 [[nodiscard]] Json Node(const std::string& name, const std::string& zone);
@@ -34,15 +34,15 @@ inline constexpr const char* kOwnKind = "Autoscaler";
 [[nodiscard]] Json RunningStatus(std::chrono::seconds age, bool ready = true);
 
 // Has the label app=`app` and one Container(), and has been ready for an hour.
-[[nodiscard]] Json Pod(const std::string& space, const std::string& name, const std::string& app);
+[[nodiscard]] Json Pod(const std::string& ns, const std::string& name, const std::string& app);
 
 // `object`, controlled by `owner` as the server returned it.
 [[nodiscard]] Json OwnedBy(const Json& owner, Json object);
 
 // A Deployment, StatefulSet, ReplicaSet, ReplicationController or Widget that selects app=`name`,
 // and whose status says that all replicas are there.
-[[nodiscard]] Json Target(const std::string& kind, const std::string& space,
-                          const std::string& name, int replicas);
+[[nodiscard]] Json Target(const std::string& kind, const std::string& ns, const std::string& name,
+                          int replicas);
 
 // Defines Widget, a custom resource with a scale subresource.
 [[nodiscard]] Json WidgetDefinition();

@@ -12,42 +12,39 @@ std::string UsageText(Usage usage) {
                      std::llround(usage.mebibytes * 1024));
 }
 
-std::string CommonFields(const std::string& space, const std::string& name, const Labels& labels) {
+std::string CommonFields(const std::string& ns, const std::string& name, const Labels& labels) {
   std::vector<std::string> entries;
   for (const auto& [key, value] : labels.entries()) {
     entries.push_back(fmt::format(R"("{}":"{}")", key, value));
   }
   return fmt::format(R"("metadata":{{"name":"{}",{}"creationTimestamp":"2025-01-01T00:00:00Z",)"
                      R"("labels":{{{}}}}},"window":"1.012s")",
-                     name, space.empty() ? "" : fmt::format(R"("namespace":"{}",)", space),
+                     name, ns.empty() ? "" : fmt::format(R"("namespace":"{}",)", ns),
                      fmt::join(entries, ","));
 }
 
 }  // namespace
 
-void Scrape::SetPod(const std::string& space, const std::string& name, const Labels& labels,
+void Scrape::SetPod(const std::string& ns, const std::string& name, const Labels& labels,
                     const ContainerUsage& containers) {
   std::vector<std::string> entries;
   for (const auto& [container, usage] : containers) {
     entries.push_back(fmt::format(R"({{"name":"{}",{}}})", container, UsageText(usage)));
   }
-  pods_[space][name] = {labels,
-                        fmt::format(R"({},"containers":[{}])", CommonFields(space, name, labels),
-                                    fmt::join(entries, ","))};
+  pods_[ns][name] = {labels, fmt::format(R"({},"containers":[{}])", CommonFields(ns, name, labels),
+                                         fmt::join(entries, ","))};
 }
 
-void Scrape::RemovePod(const std::string& space, const std::string& name) {
-  pods_[space].erase(name);
-}
+void Scrape::RemovePod(const std::string& ns, const std::string& name) { pods_[ns].erase(name); }
 
 void Scrape::SetNode(const std::string& name, const Labels& labels, Usage usage) {
   nodes_[name] = {labels, CommonFields("", name, labels) + "," + UsageText(usage)};
 }
 
-std::optional<std::string> Scrape::Answer(const std::string& resource, const std::string& space,
+std::optional<std::string> Scrape::Answer(const std::string& resource, const std::string& ns,
                                           const std::string& name, const Selector& selector) const {
   const bool nodes = resource == "nodes";
-  const std::vector<const Table*> tables = Tables(nodes, space);
+  const std::vector<const Table*> tables = Tables(nodes, ns);
   const std::string ending = fmt::format(R"(,"timestamp":"{}"}})", timestamp_);
   std::string body = fmt::format(R"({{"apiVersion":"metrics.k8s.io/v1beta1","kind":"{}Metrics{}",)",
                                  nodes ? "Node" : "Pod", name.empty() ? "List" : "");
@@ -65,11 +62,11 @@ std::optional<std::string> Scrape::Answer(const std::string& resource, const std
   return body += "]}";
 }
 
-std::vector<const Scrape::Table*> Scrape::Tables(bool nodes, const std::string& space) const {
+std::vector<const Scrape::Table*> Scrape::Tables(bool nodes, const std::string& ns) const {
   if (nodes) return {&nodes_};
   std::vector<const Table*> tables;
   for (const auto& [each, table] : pods_) {
-    if (space.empty() || space == each) tables.push_back(&table);
+    if (ns.empty() || ns == each) tables.push_back(&table);
   }
   return tables;
 }

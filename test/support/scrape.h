@@ -30,16 +30,16 @@ using ContainerUsage = std::map<std::string, Usage>;
 // serving a hundred thousand of them takes little from the processes being measured.
 class Scrape {
  public:
-  void SetPod(const std::string& space, const std::string& name, const Labels& labels,
+  void SetPod(const std::string& ns, const std::string& name, const Labels& labels,
               const ContainerUsage& containers);
-  void RemovePod(const std::string& space, const std::string& name);
+  void RemovePod(const std::string& ns, const std::string& name);
   void SetNode(const std::string& name, const Labels& labels, Usage usage);
   void set_timestamp(std::string timestamp) { timestamp_ = std::move(timestamp); }
 
   // The body of the answer, or nothing if `name` has no reading. `resource` is "pods" or "nodes".
-  // An empty `space` means all namespaces, and an empty `name` a list.
+  // An empty `ns` means all namespaces, and an empty `name` a list.
   [[nodiscard]] std::optional<std::string> Answer(const std::string& resource,
-                                                  const std::string& space, const std::string& name,
+                                                  const std::string& ns, const std::string& name,
                                                   const Selector& selector) const;
 
  private:
@@ -49,7 +49,7 @@ class Scrape {
   };
   using Table = std::map<std::string, Reading>;
 
-  [[nodiscard]] std::vector<const Table*> Tables(bool nodes, const std::string& space) const;
+  [[nodiscard]] std::vector<const Table*> Tables(bool nodes, const std::string& ns) const;
 
   std::string timestamp_;
   std::map<std::string, Table> pods_;

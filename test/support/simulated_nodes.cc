@@ -26,11 +26,11 @@ std::vector<RunningPod> SimulatedNodes::Running() const {
   return running;
 }
 
-std::vector<RunningPod> SimulatedNodes::Running(const std::string& space,
+std::vector<RunningPod> SimulatedNodes::Running(const std::string& ns,
                                                 const std::string& app) const {
   std::vector<RunningPod> running = Running();
   std::erase_if(running, [&](const RunningPod& pod) {
-    return pod.space != space || pod.labels.Find("app") != app;
+    return pod.ns != ns || pod.labels.Find("app") != app;
   });
   return running;
 }
@@ -63,10 +63,10 @@ void SimulatedNodes::Observe(std::string_view event) {
 
 // The watch may lag, so a step can be taken twice. The server refuses or ignores the repeat.
 void SimulatedNodes::Advance(const Known& known) {
-  const std::string path = "/api/v1/namespaces/" + known.pod.space + "/pods/" + known.pod.name;
+  const std::string path = "/api/v1/namespaces/" + known.pod.ns + "/pods/" + known.pod.name;
   if (known.stage == Stage::kUnbound && options_.bind) {
     api_.Call("POST", path + "/binding",
-              With(Object("v1", "Binding", known.pod.space, known.pod.name), "/target/name",
+              With(Object("v1", "Binding", known.pod.ns, known.pod.name), "/target/name",
                    NodeName(next_node_++ % options_.count)));
   } else if (known.stage == Stage::kStarting &&
              Stopwatch::now() - known.since >= options_.startup) {

@@ -21,7 +21,7 @@ struct NodeOptions {
 [[nodiscard]] inline std::string NodeName(int number) { return "node-" + std::to_string(number); }
 
 struct RunningPod {
-  std::string space;
+  std::string ns;
   std::string name;
   std::string node;
   Labels labels;
@@ -35,7 +35,7 @@ class SimulatedNodes {
 
   // The pods that are ready and not terminating.
   [[nodiscard]] std::vector<RunningPod> Running() const;
-  [[nodiscard]] std::vector<RunningPod> Running(const std::string& space,
+  [[nodiscard]] std::vector<RunningPod> Running(const std::string& ns,
                                                 const std::string& app) const;
 
  private:

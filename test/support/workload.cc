@@ -8,19 +8,19 @@ Workload::Workload(ApiClient& api, MetricsApi& metrics, const Json& target)
     : api_(api),
       metrics_(metrics),
       target_(api.Create(target)),
-      space_(At(target, "/metadata/namespace")),
+      ns_(At(target, "/metadata/namespace")),
       name_(At(target, "/metadata/name")) {}
 
 void Workload::AddPods(int count, const Json& patch) {
   for (int i = 0; i < count; ++i) {
     pods_.push_back(fmt::format("{}-{}", name_, pods_.size()));
-    api_.Create(With(Pod(space_, pods_.back(), name_), patch));
+    api_.Create(With(Pod(ns_, pods_.back(), name_), patch));
   }
 }
 
 void Workload::SetUsage(const ContainerUsage& usage) {
   metrics_.Amend([&](Scrape& scrape) {
-    for (const std::string& pod : pods_) scrape.SetPod(space_, pod, AppLabels(name_), usage);
+    for (const std::string& pod : pods_) scrape.SetPod(ns_, pod, AppLabels(name_), usage);
   });
 }
 
@@ -28,7 +28,7 @@ void Workload::SetPodsMetric(const std::string& metric, const std::string& value
   std::vector<Series> series;
   series.reserve(pods_.size());
   for (const std::string& pod : pods_) series.push_back({value, pod, AppLabels(name_)});
-  metrics_.SetCustom(space_, "pods", metric, std::move(series));
+  metrics_.SetCustom(ns_, "pods", metric, std::move(series));
 }
 
 void Workload::Autoscale(const std::string& kind, const Json& spec) {
@@ -58,7 +58,7 @@ std::string Workload::Events() const {
   const std::string uid = At(api_.Get(autoscaler_path_), "/metadata/uid");
   std::string lines;
   for (const Json& event : api_.List(fmt::format(
-           "/api/v1/namespaces/{}/events?fieldSelector=involvedObject.uid={}", space_, uid))) {
+           "/api/v1/namespaces/{}/events?fieldSelector=involvedObject.uid={}", ns_, uid))) {
     lines += fmt::format("{} {} {}\n", event.value("type", ""), event.value("reason", ""),
                          event.value("message", ""));
   }

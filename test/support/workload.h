@@ -46,7 +46,7 @@ class Workload {
   ApiClient& api_;
   MetricsApi& metrics_;
   Json target_;
-  std::string space_;
+  std::string ns_;
   std::string name_;
   std::vector<std::string> pods_;
   std::string autoscaler_path_;

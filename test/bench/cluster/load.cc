@@ -20,7 +20,7 @@ void Load::Surge(std::span<const int> workloads) {
 void Load::Publish() {
   Scrape scrape;
   for (int workload = 0; workload < shape_.workloads; ++workload) {
-    const std::string space = shape_.NamespaceOf(workload);
+    const std::string ns = shape_.NamespaceOf(workload);
     const Labels labels(
         {{"app", Shape::NameOf(workload)}, {"pod-template-hash", kTemplateHash}, {"tier", "web"}});
     const double level = dice_.Around(surges_.contains(workload) ? 2 : 1, 0.05);
@@ -30,7 +30,7 @@ void Load::Publish() {
     }
     for (int pod = 0; pod < shape_.pods; ++pod) {
       const double cores = dice_.Around(level * kTargetCores, 0.03);
-      scrape.SetPod(space, Shape::PodName(workload, pod), labels,
+      scrape.SetPod(ns, Shape::PodName(workload, pod), labels,
                     {{"app", {cores * kAppShare, dice_.Around(300, 0.02)}},
                      {"proxy", {cores * (1 - kAppShare), dice_.Around(40, 0.02)}}});
     }
@@ -40,20 +40,20 @@ void Load::Publish() {
 }
 
 void Load::PublishAdapterValues(int workload, const Labels& labels, double level) {
-  const std::string space = shape_.NamespaceOf(workload);
+  const std::string ns = shape_.NamespaceOf(workload);
   const std::string metric = Shape::NameOf(workload);
   const double value = level * kTargetValue;
   if (shape_.source == MetricSource::kPrometheus)
     return exporter_.Set(LoadSeriesOf(metric), value * shape_.pods);
   if (shape_.source == MetricSource::kExternal) {
-    metrics_.SetExternal(space, metric, {{fmt::format("{:.3f}", value * shape_.pods)}});
+    metrics_.SetExternal(ns, metric, {{fmt::format("{:.3f}", value * shape_.pods)}});
     return;
   }
   std::vector<Series> series(shape_.pods);
   for (int pod = 0; pod < shape_.pods; ++pod) {
     series[pod] = {fmt::format("{:.3f}", value), Shape::PodName(workload, pod), labels};
   }
-  metrics_.SetCustom(space, "pods", metric, std::move(series));
+  metrics_.SetCustom(ns, "pods", metric, std::move(series));
 }
 
 }  // namespace ballast::test

@@ -35,10 +35,10 @@ class Etcd {
     const std::string collection = CollectionOf(object);
     const std::string version = object.at("apiVersion");
     const std::string group = version.substr(0, version.find('/'));
-    const std::string space = object.at("metadata").value("namespace", "");
+    const std::string ns = object.at("metadata").value("namespace", "");
     const std::string key =
         fmt::format("/registry{}{}{}/{}", Contains(group, ".") ? "/" + group : "",
-                    collection.substr(collection.rfind('/')), space.empty() ? "" : "/" + space,
+                    collection.substr(collection.rfind('/')), ns.empty() ? "" : "/" + ns,
                     At(object, "/metadata/name").get<std::string>());
     const Json found = Json::parse(Post("range", Json{{"key", ToBase64(key)}}.dump()));
     return {key, FromBase64(At(found, "/kvs/0/value").get<std::string>())};
@@ -103,7 +103,7 @@ Json ModelMetric(MetricSource source) {
 // The objects of the model workload, as the server returned them.
 struct Model {
   Model(ApiClient& api, const Shape& shape) {
-    space = api.Create(Namespace(kModelNamespace));
+    ns = api.Create(Namespace(kModelNamespace));
     owners.push_back(api.Create(ModelTarget(shape, shape.target_kind)));
     autoscaler = With(Autoscaler(shape.autoscaler_kind, owners[0], ModelMetric(shape.source)),
                       "/spec/maxReplicas", 20 * shape.pods);
@@ -123,7 +123,7 @@ struct Model {
               {"spec", {{"nodeName", kModelNode}, {"containers", containers}}}}));
   }
 
-  Json space;
+  Json ns;
   std::vector<Json> owners;  // The target, and its ReplicaSet if it has one.
   Json autoscaler;
   Json pod;
@@ -145,7 +145,7 @@ void Fill(Cluster& cluster, const Shape& shape) {
     cluster.api().Delete(PathOf(object));
     return record;
   };
-  const Record space = etcd.Read(model.space);
+  const Record ns = etcd.Read(model.ns);
   const Record pod = take(model.pod);
   const Record autoscaler = take(model.autoscaler);
   std::vector<Record> owners;
@@ -153,7 +153,7 @@ void Fill(Cluster& cluster, const Shape& shape) {
   cluster.KillApiServer();
 
   for (int i = 0; i < shape.namespaces; ++i) {
-    etcd.WriteCopy(space, {{kModelNamespace, shape.NamespaceOf(i)}, NewUid(model.space, i)});
+    etcd.WriteCopy(ns, {{kModelNamespace, shape.NamespaceOf(i)}, NewUid(model.ns, i)});
   }
   for (int i = 0; i < shape.workloads; ++i) {
     Substitutions names = {{kModelNamespace, shape.NamespaceOf(i)},

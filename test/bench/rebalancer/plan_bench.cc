@@ -21,7 +21,7 @@ void Populate(World& world) {
   for (int index = 0; index < kWorkloads; ++index) {
     const std::string name = "w" + std::to_string(index);
     World::Workload& workload = world.Define(name, {index % 2 == 0 ? 280.0 : 60.0, 50});
-    workload.namespace_name = "team" + std::to_string(index % 50);
+    workload.ns = "team" + std::to_string(index % 50);
     if (index % 3 == 0)
       workload.scheduling->anti_affinity = {{.selector = App(name), .topology_key = "host"}};
     if (index % 3 == 1)

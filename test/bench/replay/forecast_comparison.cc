@@ -35,7 +35,7 @@ Result<Subject> ReadSubject(const std::string& argument) {
   const std::filesystem::path path = argument.substr(0, colon);
   const double capacity = ParseReal(argument.substr(colon + 1)).value_or(0);
   if (!(capacity > 0)) return Error{"the capacity must be a number above zero"};
-  const Result<std::string> text = kube::ReadFile(path, kLargestTraceFile);
+  const Result<std::string> text = kube::ReadFile(path, kMaxTraceFileBytes);
   if (!text) return text.error();
   Result<Trace> trace = ParseTrace(*text);
   if (!trace) return trace.error();
@@ -89,8 +89,8 @@ int CompareAll(std::vector<std::string> arguments) {
 int main(int count, char** words) {
   gflags::SetUsageMessage("[FILE:CAPACITY | SHAPE]...; by default, every generated shape");
   gflags::ParseCommandLineFlags(&count, &words, true);
-  if (FLAGS_days < 1 || FLAGS_days > ballast::replay::kLongestTrace.count()) {
-    fmt::print(stderr, "--days must be from 1 to {}\n", ballast::replay::kLongestTrace.count());
+  if (FLAGS_days < 1 || FLAGS_days > ballast::replay::kMaxTrace.count()) {
+    fmt::print(stderr, "--days must be from 1 to {}\n", ballast::replay::kMaxTrace.count());
     return 2;
   }
   return ballast::replay::CompareAll({words + 1, words + count});

@@ -8,7 +8,7 @@
 int main(int count, char** words) {
   namespace replay = ballast::replay;
   const long days = count == 3 ? std::strtol(words[2], nullptr, 10) : 0;
-  if (days < 1 || days > replay::kLongestTrace.count()) {
+  if (days < 1 || days > replay::kMaxTrace.count()) {
     fmt::print(stderr, "usage: sample_trace SHAPE DAYS, such as: sample_trace shop 10\n");
     return 2;
   }

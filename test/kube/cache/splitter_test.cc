@@ -55,9 +55,9 @@ TEST(SplitterTest, CutsOnlyTheTopLevelItemsWhereverChunksEnd) {
 }
 
 TEST(SplitterTest, TakesAnObjectAtTheLimitAndRefusesOneByteMore) {
-  const std::string largest = R"({"a":")" + std::string(kLargestObject - 8, 'x') + "\"}";
+  const std::string largest = R"({"a":")" + std::string(kMaxObjectBytes - 8, 'x') + "\"}";
   const std::string larger = "{ " + largest.substr(1);
-  for (const std::size_t chunk : {kMebibyte, 2 * kLargestObject}) {
+  for (const std::size_t chunk : {kMebibyte, 2 * kMaxObjectBytes}) {
     EXPECT_EQ(Split<LineSplitter>(largest + '\n', chunk).objects.size(), 1);
     EXPECT_THAT(Split<LineSplitter>(larger + '\n', chunk).error, HasSubstr("8 MiB"));
     EXPECT_EQ(Split<ListSplitter>(R"({"items":[)" + largest, chunk).objects.size(), 1);
@@ -66,7 +66,7 @@ TEST(SplitterTest, TakesAnObjectAtTheLimitAndRefusesOneByteMore) {
 }
 
 TEST(SplitterTest, RefusesDeepNestingInAndAroundTheItems) {
-  const std::string deep(kDeepestNesting, '[');
+  const std::string deep(kMaxNesting, '[');
   for (const char* beginning : {R"({"a":)", R"({"items":[{"a":)"}) {
     EXPECT_THAT(Split<ListSplitter>(beginning + deep, 100).error, HasSubstr("nesting"));
   }

@@ -89,10 +89,11 @@ TEST(ScaleCodecTest, APatchNamesTheVersionThatWasRead) {
 }
 
 AutoscalerObject AutoscalerWith(const std::string& patch) {
-  constexpr const char* kLeast = R"({"metadata": {"name": "web", "resourceVersion": "5"}, "spec": {
+  constexpr const char* kMinimal =
+      R"({"metadata": {"name": "web", "resourceVersion": "5"}, "spec": {
       "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
       "maxReplicas": 9}})";
-  return DecodeAutoscaler(Parsed(Patched(kLeast, patch).dump()).root());
+  return DecodeAutoscaler(Parsed(Patched(kMinimal, patch).dump()).root());
 }
 
 TEST(AutoscalerCodecTest, AppliesTheDefaultsOfTheApi) {

@@ -5,7 +5,7 @@
 namespace ballast::replay {
 
 Setup PlainSetup(double pod_capacity) {
-  return {.spec = {.max_replicas = kMostPods,
+  return {.spec = {.max_replicas = kMaxPods,
                    .metrics = {{MetricType::kResource, TargetType::kUtilization, 80, "cpu"}},
                    .behavior = Behavior{}},
           .pod_capacity = pod_capacity,

@@ -4,7 +4,7 @@
 
 namespace ballast::replay {
 
-// CPU at an 80% target under `behavior: {}`, from 1 to kMostPods pods that take 2 minutes to start.
+// CPU at an 80% target under `behavior: {}`, from 1 to kMaxPods pods that take 2 minutes to start.
 [[nodiscard]] Setup PlainSetup(double pod_capacity);
 
 // A forecast buys headroom, as a lower target would. So that this cannot pass for skill, its target
