@@ -17,7 +17,7 @@ struct Thresholds {
 };
 
 // Rebalancing lines as an operator writes them, in flags or in a NodeSLO.
-struct NodeLines {
+struct NodeThresholds {
   std::optional<Thresholds> thresholds;         // The low lines.
   std::optional<Thresholds> target_thresholds;  // The high lines.
   bool use_deviation_thresholds = false;        // Both are distances from the mean.
@@ -29,7 +29,7 @@ struct NodeSlo {
   std::string name;
   Timestamp created{};
   Selector node_selector;
-  NodeLines lines;
+  NodeThresholds thresholds;
 };
 
 }  // namespace ballast

@@ -28,7 +28,7 @@ kube::WatchSpec Narrowed(kube::WatchSpec spec, const std::string& selector, bool
 }
 
 // Even when the probe tells nothing, reads must come often enough to keep a window unbroken.
-Duration UsagePeriod(const Cluster::Options& options) {
+Duration UsagePeriod(const ClusterCache::Options& options) {
   return std::min(options.sync_period,
                   std::max<Duration>(options.window.max_gap / 3, std::chrono::seconds{1}));
 }
@@ -53,22 +53,22 @@ std::string TargetKey(std::string_view ns, std::string_view group, std::string_v
   return fmt::format("{}/{}/{}.{}", ns, name, kind, group);
 }
 
-struct Cluster::Remote {
+struct ClusterCache::Remote {
   Remote(std::unique_ptr<kube::Client> connected, const Options& options)
       : client(std::move(connected)), cluster(*client, options) {}
 
   std::unique_ptr<kube::Client> client;
-  Cluster cluster;
-  std::vector<Registration> relays;
+  ClusterCache cluster;
+  std::vector<Subscription> relays;
 };
 
-Cluster::Cluster(kube::Client& client, Options options)
+ClusterCache::ClusterCache(kube::Client& client, Options options)
     : client_(client),
       options_(std::move(options)),
       discovery_(client, std::cref(on_availability)),
       pods_(
           client, Narrowed(WatchSpecOf({"", "v1", "pods"}), options_.pod_selector, false),
-          [this](kube::JsonView pod) { return pod_decoder_.Decode(pod); },
+          [this](JsonView pod) { return pod_decoder_.Decode(pod); },
           [this](std::string_view ns, const Pod* before, const Pod* after) {
             pod_index_.Update(ns, before, after);
             on_pod(ns, before, after);
@@ -82,32 +82,32 @@ Cluster::Cluster(kube::Client& client, Options options)
       spreads_(client, OptionalKind(kube::kSpreads), kube::DecodeSpread, std::cref(on_spread),
                std::cref(on_availability)) {}
 
-Cluster::~Cluster() = default;
+ClusterCache::~ClusterCache() = default;
 
-kube::WatchSpec Cluster::OptionalKind(kube::Resource resource) const {
+kube::WatchSpec ClusterCache::OptionalKind(kube::Resource resource) const {
   kube::WatchSpec spec = WatchSpecOf(std::move(resource));
   spec.may_be_absent = true;
   return spec;
 }
 
-std::shared_ptr<Placement> Cluster::SharePlacement() {
-  std::shared_ptr<Placement> placement = placement_.lock();
-  if (!placement) placement_ = placement = std::make_shared<Placement>(*this);
+std::shared_ptr<SchedulingCache> ClusterCache::SharePlacement() {
+  std::shared_ptr<SchedulingCache> placement = scheduling_.lock();
+  if (!placement) scheduling_ = placement = std::make_shared<SchedulingCache>(*this);
   return placement;
 }
 
-std::shared_ptr<AutoscalerObjects> Cluster::ShareAutoscalers(const std::string& ns) {
+std::shared_ptr<AutoscalerObjects> ClusterCache::ShareAutoscalers(const std::string& ns) {
   std::shared_ptr<AutoscalerObjects> objects = autoscalers_[ns].lock();
   if (!objects) autoscalers_[ns] = objects = std::make_shared<AutoscalerObjects>(*this, ns);
   return objects;
 }
 
-void Cluster::KeepPlacementOfPods(bool keep) {
-  pod_decoder_.KeepPlacement(keep);
+void ClusterCache::KeepPlacementOfPods(bool keep) {
+  pod_decoder_.KeepSchedulingFields(keep);
   if (keep) pods_.watches.Reload();
 }
 
-Result<Cluster*> Cluster::Member(const std::string& context) {
+Result<ClusterCache*> ClusterCache::Member(const std::string& context) {
   if (context.empty()) return this;
   if (const auto* known = kube::FindIn(members_, context)) return &(*known)->cluster;
   const auto unknown = [&](const std::string& why) {
@@ -121,16 +121,16 @@ Result<Cluster*> Cluster::Member(const std::string& context) {
   if (!client) return unknown(client.error().message);
   options_.prepare_member(**client);
   Remote& remote = *(members_[context] = std::make_unique<Remote>(std::move(*client), options_));
-  remote.relays = {remote.cluster.on_availability.Listen(std::cref(on_availability)),
-                   remote.cluster.on_usage_read.Listen(std::cref(on_usage_read))};
+  remote.relays = {remote.cluster.on_availability.Subscribe(std::cref(on_availability)),
+                   remote.cluster.on_usage_read.Subscribe(std::cref(on_usage_read))};
   return &remote.cluster;
 }
 
-kube::WatchSpec Cluster::WatchSpecOf(kube::Resource resource) const {
+kube::WatchSpec ClusterCache::WatchSpecOf(kube::Resource resource) const {
   return {.resource = std::move(resource), .list_only = options_.look_once};
 }
 
-DemandedCache<kube::Scale>& Cluster::Workloads(BuiltInKind kind) {
+DemandedCache<kube::Scale>& ClusterCache::Workloads(BuiltInKind kind) {
   if (auto* cache = kube::FindIn(workloads_, kind)) return *cache;
   const KindNames& names = kBuiltInKinds.at(static_cast<std::size_t>(kind));
   const auto on_change = [this, &names](std::string_view ns, const kube::Scale* before,
@@ -147,8 +147,8 @@ DemandedCache<kube::Scale>& Cluster::Workloads(BuiltInKind kind) {
       .first->second;
 }
 
-DemandedCache<kube::ObjectMeta>& Cluster::Versions(const kube::Resource& resource,
-                                                   std::string_view kind) {
+DemandedCache<kube::ObjectMeta>& ClusterCache::Versions(const kube::Resource& resource,
+                                                        std::string_view kind) {
   const auto on_change = [this, group = resource.group, kind = std::string(kind)](
                              std::string_view ns, const kube::ObjectMeta* before,
                              const kube::ObjectMeta* after) {
@@ -161,8 +161,8 @@ DemandedCache<kube::ObjectMeta>& Cluster::Versions(const kube::Resource& resourc
       .first->second;
 }
 
-bool Cluster::IsForeign(std::string_view ns, const PodIdentity& pods,
-                        const Ownership& target) const {
+bool ClusterCache::IsForeign(std::string_view ns, const PodIdentity& pods,
+                             const Ownership& target) const {
   if (!target.kind || !pods.owner || pods.owner->uid == target.uid) return false;
   if (target.kind != BuiltInKind::kDeployment ||
       BuiltInKindOf(pods.owner->group, pods.owner->kind) != BuiltInKind::kReplicaSet) {
@@ -173,18 +173,18 @@ bool Cluster::IsForeign(std::string_view ns, const PodIdentity& pods,
   return set != nullptr && set->uid == pods.owner->uid && set->controller_uid != target.uid;
 }
 
-Registration Cluster::ListenToTarget(const std::string& key,
-                                     std::function<void(bool rebound)> listener) {
+Subscription ClusterCache::ListenToTarget(const std::string& key,
+                                          std::function<void(bool rebound)> listener) {
   const auto position = target_listeners_.emplace(HashName(key), std::move(listener));
-  return OnDrop([this, position] { target_listeners_.erase(position); });
+  return OnUnsubscribe([this, position] { target_listeners_.erase(position); });
 }
 
-void Cluster::NotifyTarget(const std::string& key, bool rebound) const {
+void ClusterCache::NotifyTarget(const std::string& key, bool rebound) const {
   for (auto [each, end] = target_listeners_.equal_range(HashName(key)); each != end; ++each)
     each->second(rebound);
 }
 
-void Cluster::ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) const {
+void ClusterCache::ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) const {
   visit(spreads_.watches);
   visit(pods_.watches);
   visit(replica_sets_.watches);

@@ -13,7 +13,7 @@
 namespace ballast::controller {
 
 class AutoscalerObjects;
-class Placement;
+class SchedulingCache;
 
 // A target kind whose objects we watch whole, and whose pods' owners we understand.
 enum class BuiltInKind : std::uint8_t {
@@ -40,20 +40,20 @@ struct Ownership {
 
 // Everything that we keep in memory of one cluster's workloads. Each cache is filled only for the
 // namespaces that someone needs. Loop only.
-class Cluster {
+class ClusterCache {
  public:
   struct Options {
     Duration sync_period = std::chrono::seconds{15};
     bool look_once = false;    // List, but do not watch.
     std::string pod_selector;  // Narrows pods, their owners and their metrics.
-    rebalancer::WindowOptions window;
+    scheduling::WindowOptions window;
     std::string member_kubeconfig;  // Its contexts are the other clusters of Spreads.
     kube::RateLimit member_rate_limit;
     std::function<void(kube::Client&)> prepare_member;
   };
 
-  Cluster(kube::Client& client, Options options);
-  ~Cluster();
+  ClusterCache(kube::Client& client, Options options);
+  ~ClusterCache();
 
   [[nodiscard]] const Options& options() const { return options_; }
 
@@ -67,7 +67,7 @@ class Cluster {
   [[nodiscard]] DemandedCache<kube::ObjectMeta>& Versions(const kube::Resource& resource,
                                                           std::string_view kind);
   [[nodiscard]] metrics::UsageCache& usage() { return usage_; }
-  [[nodiscard]] Demand& usage_demand() { return usage_demand_; }
+  [[nodiscard]] NamespaceDemand& usage_demand() { return usage_demand_; }
 
   [[nodiscard]] kube::WatchSpec WatchSpecOf(kube::Resource resource) const;
   // For a kind whose CRD need not be installed.
@@ -75,13 +75,13 @@ class Cluster {
   [[nodiscard]] DemandedCache<kube::SpreadObject>& spreads() { return spreads_; }
 
   // Each exists for as long as anyone holds it.
-  [[nodiscard]] std::shared_ptr<Placement> SharePlacement();
+  [[nodiscard]] std::shared_ptr<SchedulingCache> SharePlacement();
   [[nodiscard]] std::shared_ptr<AutoscalerObjects> ShareAutoscalers(const std::string& ns);
   void KeepPlacementOfPods(bool keep);
 
   // The cluster of a context in the member kubeconfig, or this one for the empty name. Its
   // availability and its reads of usage are announced as our own.
-  Result<Cluster*> Member(const std::string& context);
+  Result<ClusterCache*> Member(const std::string& context);
 
   // Whether another workload provably controls these pods.
   [[nodiscard]] bool IsForeign(std::string_view ns, const PodIdentity& pods,
@@ -98,7 +98,7 @@ class Cluster {
 
   // Calls back when the target with this TargetKey changes. `rebound` says that it came, went or
   // changed its selector.
-  [[nodiscard]] Registration ListenToTarget(const std::string& key,
+  [[nodiscard]] Subscription ListenToTarget(const std::string& key,
                                             std::function<void(bool rebound)> listener);
 
   // `visit(watch_set)` for each kind that may be watched.
@@ -126,9 +126,10 @@ class Cluster {
   std::map<BuiltInKind, DemandedCache<kube::Scale>> workloads_;
   std::map<std::string, DemandedCache<kube::ObjectMeta>> versions_;
   metrics::UsageCache usage_;
-  Demand usage_demand_{[this](const kube::Namespaces& namespaces) { usage_.Cover(namespaces); }};
+  NamespaceDemand usage_demand_{
+      [this](const kube::Namespaces& namespaces) { usage_.SetNamespaces(namespaces); }};
   DemandedCache<kube::SpreadObject> spreads_;
-  std::weak_ptr<Placement> placement_;
+  std::weak_ptr<SchedulingCache> scheduling_;
   std::map<std::string, std::weak_ptr<AutoscalerObjects>> autoscalers_;
   std::map<std::string, std::unique_ptr<Remote>> members_;
 };

@@ -14,15 +14,16 @@ std::string DrivenTarget(std::string_view ns, const AutoscalerObject* object) {
 
 }  // namespace
 
-AutoscalerObjects::AutoscalerObjects(Cluster& cluster, const std::string& scope)
+AutoscalerObjects::AutoscalerObjects(ClusterCache& cluster, const std::string& scope)
     : scope_(scope),
       native_(MakeCache(cluster, AutoscalerKind::kNative)),
       custom_(MakeCache(cluster, AutoscalerKind::kCustom)) {
-  native_.watches.Cover({scope});
-  custom_.watches.Cover({scope});
+  native_.watches.SetNamespaces({scope});
+  custom_.watches.SetNamespaces({scope});
 }
 
-kube::Cache<AutoscalerObject> AutoscalerObjects::MakeCache(Cluster& cluster, AutoscalerKind kind) {
+kube::Cache<AutoscalerObject> AutoscalerObjects::MakeCache(ClusterCache& cluster,
+                                                           AutoscalerKind kind) {
   kube::WatchSpec spec = kind == AutoscalerKind::kCustom ? cluster.OptionalKind(ResourceOf(kind))
                                                          : cluster.WatchSpecOf(ResourceOf(kind));
   return {cluster.client(), std::move(spec), kube::DecodeAutoscaler,

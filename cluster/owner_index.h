@@ -19,7 +19,7 @@ struct CachedAutoscaler {
 class AutoscalerObjects {
  public:
   // An empty `scope` is all namespaces.
-  AutoscalerObjects(Cluster& cluster, const std::string& scope);
+  AutoscalerObjects(ClusterCache& cluster, const std::string& scope);
 
   [[nodiscard]] kube::Cache<kube::AutoscalerObject>& cache(kube::AutoscalerKind kind) {
     return kind == kube::AutoscalerKind::kNative ? native_ : custom_;
@@ -40,7 +40,7 @@ class AutoscalerObjects {
   Signal<const CachedAutoscaler&> on_rivalry;
 
  private:
-  kube::Cache<kube::AutoscalerObject> MakeCache(Cluster& cluster, kube::AutoscalerKind kind);
+  kube::Cache<kube::AutoscalerObject> MakeCache(ClusterCache& cluster, kube::AutoscalerKind kind);
   void UpdateDrivers(kube::AutoscalerKind kind, std::string_view ns,
                      const kube::AutoscalerObject* before, const kube::AutoscalerObject* after);
 

@@ -8,7 +8,7 @@ namespace ballast::controller {
 // One object with a scale subresource. A built-in kind is read from its watch cache. Any other is
 // read through /scale: when a watch of its metadata shows a new version, or for every look if it
 // cannot be watched. Loop only.
-class Target {
+class ScaleClient {
  public:
   struct View {
     const kube::Scale* scale = nullptr;  // Valid until the loop's next turn.
@@ -22,25 +22,26 @@ class Target {
     kRebound,  // It came, went or changed its selector, or an awaited answer has come.
   };
 
-  enum class Written : std::uint8_t { kYes, kOvertaken };
+  enum class Written : std::uint8_t { kYes, kConflict };
   using OnWritten = std::function<void(const Result<Written, kube::ApiError>&)>;
   using OnDoubt = std::function<void(const kube::ApiError&)>;
 
-  Target(Cluster& cluster, std::string ns, ObjectRef ref, std::function<void(News)> on_news);
+  ScaleClient(ClusterCache& cluster, std::string ns, ObjectRef ref,
+              std::function<void(News)> on_news);
 
-  View Look();
+  View Get();
 
   // Sets the count, if the target is still as `seen`. Whenever the outcome is in doubt it reads the
   // scale, for as long as that takes: so an error means that the count was not written. If that
   // read fails, `on_doubt` gets the write's error meanwhile.
   void Write(const kube::Scale& seen, int replicas, OnWritten on_written, OnDoubt on_doubt);
 
-  [[nodiscard]] Cluster& cluster() const { return cluster_; }
+  [[nodiscard]] ClusterCache& cluster() const { return cluster_; }
   [[nodiscard]] const ObjectRef& ref() const { return ref_; }
   [[nodiscard]] std::optional<BuiltInKind> built_in() const { return built_in_; }
 
  private:
-  View LookAtCustom();
+  View GetCustom();
   void Fetch();
   void OnWriteReply(const kube::JsonReply& reply);
   void ReadBack();
@@ -67,20 +68,20 @@ class Target {
     OnDoubt on_doubt;
     bool reported = false;
     kube::ApiError error;
-    kube::Backoff backoff;
+    Backoff backoff;
     kube::Call call;
-    kube::Timer timer;
+    Timer timer;
   };
 
-  Cluster& cluster_;
+  ClusterCache& cluster_;
   std::string ns_;
   ObjectRef ref_;
   std::optional<BuiltInKind> built_in_;
   std::function<void(News)> on_news_;
   std::unique_ptr<Custom> custom_;
   std::unique_ptr<PendingWrite> write_;
-  Registration need_;
-  Registration listening_;
+  Subscription need_;
+  Subscription subscription_;
 };
 
 }  // namespace ballast::controller

@@ -7,8 +7,8 @@ namespace {
 constexpr std::chrono::milliseconds kBothReads{100};
 
 template <typename Record>
-kube::Cache<Record> CoreCache(Cluster& cluster, const char* plural,
-                              Record (*decode)(kube::JsonView), bool metadata_only = false) {
+kube::Cache<Record> CoreCache(ClusterCache& cluster, const char* plural, Record (*decode)(JsonView),
+                              bool metadata_only = false) {
   kube::WatchSpec spec = cluster.WatchSpecOf({"", "v1", plural});
   spec.metadata_only = metadata_only;
   return {cluster.client(), std::move(spec), decode, [](auto... /*change*/) {},
@@ -16,7 +16,7 @@ kube::Cache<Record> CoreCache(Cluster& cluster, const char* plural,
 }
 
 // A reading with no timestamp cannot be told from the last, so it adds nothing to a window.
-std::optional<rebalancer::Sample> LoadIn(const metrics::UsageSource* source, std::string_view ns,
+std::optional<scheduling::Sample> LoadIn(const metrics::UsageReader* source, std::string_view ns,
                                          std::string_view name) {
   static const NameHash cpu_name = HashName("cpu");
   static const NameHash memory_name = HashName("memory");
@@ -25,12 +25,12 @@ std::optional<rebalancer::Sample> LoadIn(const metrics::UsageSource* source, std
   const std::optional<Sample> cpu = table->SampleOf(HashName(name), cpu_name);
   const std::optional<Sample> memory = table->SampleOf(HashName(name), memory_name);
   if (!cpu || !memory || !cpu->at) return std::nullopt;
-  return rebalancer::Sample{*cpu->at, cpu->value, memory->value};
+  return scheduling::Sample{*cpu->at, cpu->value, memory->value};
 }
 
 }  // namespace
 
-Placement::Placement(Cluster& cluster)
+SchedulingCache::SchedulingCache(ClusterCache& cluster)
     : cluster_(cluster),
       nodes_(CoreCache(cluster, "nodes", kube::DecodeNode)),
       namespaces_(CoreCache(cluster, "namespaces", kube::DecodeNamespace, true)),
@@ -39,38 +39,38 @@ Placement::Placement(Cluster& cluster)
       history_(cluster.options().window) {
   for (kube::WatchSet* each :
        {&nodes_.watches, &namespaces_.watches, &claims_.watches, &volumes_.watches})
-    each->Cover({""});
-  template_decoder_.KeepPlacement(true);
+    each->SetNamespaces({""});
+  template_decoder_.KeepSchedulingFields(true);
 
-  const auto record = [this](auto... /*scope*/) {
-    record_timer_.FireBy(kube::SteadyNow() + kBothReads);
-  };
-  registrations_ = {cluster.on_usage_read.Listen(record), cluster.on_node_usage_read.Listen(record),
-                    cluster.on_availability.Listen(record)};
+  const auto record = [this](auto... /*scope*/) { record_timer_.FireBy(SteadyNow() + kBothReads); };
+  subscriptions_ = {cluster.on_usage_read.Subscribe(record),
+                    cluster.on_node_usage_read.Subscribe(record),
+                    cluster.on_availability.Subscribe(record)};
 }
 
 // Only once the nodes have been listed: with rights in one namespace alone, cluster-wide requests
 // would take the place of the autoscalers' own, and fail.
-void Placement::Widen() {
+void SchedulingCache::Widen() {
   widened_ = true;
   cluster_.KeepPlacementOfPods(true);
   cluster_.usage().CoverNodes(true);
-  registrations_.push_back(cluster_.pods().demand.Need(""));
-  registrations_.push_back(cluster_.usage_demand().Need(""));
+  subscriptions_.push_back(cluster_.pods().demand.Acquire(""));
+  subscriptions_.push_back(cluster_.usage_demand().Acquire(""));
 }
 
-Placement::~Placement() {
+SchedulingCache::~SchedulingCache() {
   cluster_.KeepPlacementOfPods(false);
   cluster_.usage().CoverNodes(false);
 }
 
-void Placement::ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) const {
+void SchedulingCache::ForEachWatchSet(
+    const std::function<void(const kube::WatchSet&)>& visit) const {
   for (const kube::WatchSet* each : {&nodes_.watches, &namespaces_.watches, &claims_.watches,
                                      &volumes_.watches, &std::as_const(cluster_.pods().watches)})
     visit(*each);
 }
 
-bool Placement::loading() const {
+bool SchedulingCache::loading() const {
   if (const kube::CacheState& nodes = nodes_.watches.StateOf(""); !nodes.synced)
     return nodes.loading();
   bool awaited = !sampled_;
@@ -78,7 +78,7 @@ bool Placement::loading() const {
   return awaited;
 }
 
-std::string Placement::Problem() const {
+std::string SchedulingCache::Problem() const {
   if (const kube::CacheState& nodes = nodes_.watches.StateOf(""); !widened_)
     return nodes.error.empty() ? "listing nodes" : nodes.error;
   std::string problem;
@@ -90,16 +90,16 @@ std::string Placement::Problem() const {
   return problem;
 }
 
-void Placement::RecordSamples() {
+void SchedulingCache::RecordSamples() {
   if (!nodes_.watches.StateOf("").synced) return on_samples();
   if (!widened_) return Widen();
   const Timestamp now = cluster_.client().now().wall;
-  const metrics::UsageSource* node_usage = cluster_.usage().nodes();
+  const metrics::UsageReader* node_usage = cluster_.usage().nodes();
   nodes_.store.ForEach([&](std::string_view /*ns*/, const Node& node) {
     if (const auto sample = LoadIn(node_usage, "", node.name))
       history_.RecordNode(node.name, *sample, now);
   });
-  const metrics::UsageSource* pod_usage = cluster_.usage().SourceOf("");
+  const metrics::UsageReader* pod_usage = cluster_.usage().ReaderOf("");
   cluster_.pods().store.ForEach([&](std::string_view ns, const Pod& pod) {
     if (const auto sample = LoadIn(pod_usage, ns, pod.name))
       history_.RecordPod(ns, pod.name, *sample, now);
@@ -113,35 +113,35 @@ void Placement::RecordSamples() {
   on_samples();
 }
 
-rebalancer::Snapshot Placement::Nodes() const {
-  rebalancer::Snapshot snapshot;
+scheduling::Snapshot SchedulingCache::Nodes() const {
+  scheduling::Snapshot snapshot;
   nodes_.store.ForEach(
       [&](std::string_view /*ns*/, const Node& node) { snapshot.nodes.push_back(&node); });
   std::ranges::sort(snapshot.nodes, {}, &Node::name);
   return snapshot;
 }
 
-std::unique_ptr<Survey> Placement::TakeSurvey() const {
-  std::map<std::string_view, rebalancer::NamespaceView> views;
+std::unique_ptr<OwnedSnapshot> SchedulingCache::TakeSnapshot() const {
+  std::map<std::string_view, scheduling::NamespaceView> views;
   namespaces_.store.ForEach([&](std::string_view /*ns*/, const kube::NamespaceObject& each) {
     views[each.name].labels = &each.labels;
   });
   cluster_.pods().store.ForEach(
       [&](std::string_view ns, const Pod& pod) { views[ns].pods.push_back(&pod); });
 
-  auto survey = std::make_unique<Survey>(Survey{Nodes()});
+  auto owned = std::make_unique<OwnedSnapshot>(OwnedSnapshot{Nodes()});
   for (auto& [name, view] : views) {
     view.name = name;
-    view.volumes = &survey->volumes[std::string(name)];
-    survey->snapshot.namespaces.push_back(std::move(view));
+    view.volumes = &owned->volumes[std::string(name)];
+    owned->snapshot.namespaces.push_back(std::move(view));
   }
-  AddVolumes(*survey);
-  return survey;
+  AddVolumes(*owned);
+  return owned;
 }
 
-void Placement::AddVolumes(Survey& survey) const {
+void SchedulingCache::AddVolumes(OwnedSnapshot& owned) const {
   std::map<std::pair<std::string_view, std::string_view>, int> users;
-  for (const rebalancer::NamespaceView& view : survey.snapshot.namespaces) {
+  for (const scheduling::NamespaceView& view : owned.snapshot.namespaces) {
     for (const Pod* pod : view.pods) {
       if (!pod->placement->scheduling || pod->finished()) continue;
       for (const std::string& claim : pod->placement->scheduling->claims)
@@ -153,16 +153,16 @@ void Placement::AddVolumes(Survey& survey) const {
     if (volume == nullptr || !volume->affinity) return;
     // One of several pods that share such a volume could not mount it anywhere else.
     if (volume->one_node_at_a_time && users[{ns, claim.name}] > 1) return;
-    survey.volumes[std::string(ns)][claim.name] = {*volume->affinity};
+    owned.volumes[std::string(ns)][claim.name] = {*volume->affinity};
   });
 }
 
-DemandedCache<Pod>& Placement::Templates(BuiltInKind kind) {
+DemandedCache<Pod>& SchedulingCache::Templates(BuiltInKind kind) {
   return templates_
       .try_emplace(
           kind, cluster_.client(),
           cluster_.WatchSpecOf(cluster_.Workloads(kind).watches.resource()),
-          [this](kube::JsonView workload) {
+          [this](JsonView workload) {
             Pod pod = template_decoder_.Decode(workload["spec"]["template"]);
             pod.name = workload["metadata"]["name"].Text();
             return pod;

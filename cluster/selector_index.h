@@ -13,14 +13,14 @@ struct Claim {
 };
 
 // Finds the autoscalers that count the same pods, at a cost that does not grow with their number.
-class Claims {
+class SelectorIndex {
  public:
   // The claim must stay as it is, and where it is, while it is registered.
-  [[nodiscard]] Registration Register(std::string_view ns, const Claim& claim);
+  [[nodiscard]] Subscription Register(std::string_view ns, const Claim& claim);
 
   // Another claim that covers these pods, or null.
-  [[nodiscard]] const Claim* Rival(const Cluster& cluster, std::string_view ns,
-                                   const PodIdentity& pods, const Claim* own) const;
+  [[nodiscard]] const Claim* FindConflict(const ClusterCache& cluster, std::string_view ns,
+                                          const PodIdentity& pods, const Claim* own) const;
 
  private:
   kube::TextMap<LabelIndex<Claim>> namespaces_;

@@ -79,7 +79,7 @@ rebalancer::Policy TakePolicy(FlagChecks& checks) {
   const rebalancer::Policy lines =
       checks.Take(WasGiven("rebalance_high") ? "rebalance-high" : "rebalance-low",
                   rebalancer::MakePolicy({low, high, FLAGS_rebalance_relative}, {}));
-  const NodeLines marks{
+  const NodeThresholds marks{
       .memory_evict_threshold_percent = TakeNumber<int>(checks, "memory-evict-threshold-percent",
                                                         FLAGS_memory_evict_threshold_percent),
       .memory_evict_lower_percent =
@@ -112,7 +112,7 @@ rebalancer::VictimFilter TakeVictimFilter(FlagChecks& checks, const std::string&
 
 }  // namespace
 
-FlagGroup RebalanceLineFlags() {
+FlagGroup RebalanceThresholdFlags() {
   return {"Which nodes are hot",
           {"rebalance-low", "rebalance-high", "rebalance-relative", "rebalance-margin",
            "memory-evict-threshold-percent", "memory-evict-lower-percent"}};
@@ -127,7 +127,8 @@ FlagGroup RebalanceMoveFlags() {
            "headroom-weight", "balance-weight"}};
 }
 
-controller::Rebalancing::Options TakeRebalancing(FlagChecks& checks, const std::string& scope) {
+controller::RebalanceController::Options TakeRebalancing(FlagChecks& checks,
+                                                         const std::string& scope) {
   const auto count = [&](std::string_view flag, int value) {
     return checks.TakeBetween(flag, value, 0, 1'000'000);
   };

@@ -6,11 +6,11 @@
 // The flags that decide a plan, for the controller and for `ballast plan`.
 namespace ballast::cmd {
 
-[[nodiscard]] FlagGroup RebalanceLineFlags();
+[[nodiscard]] FlagGroup RebalanceThresholdFlags();
 [[nodiscard]] FlagGroup RebalanceMoveFlags();
 
 // A `scope` narrows the pods that may move to that namespace.
-[[nodiscard]] controller::Rebalancing::Options TakeRebalancing(FlagChecks& checks,
-                                                               const std::string& scope);
+[[nodiscard]] controller::RebalanceController::Options TakeRebalancing(FlagChecks& checks,
+                                                                       const std::string& scope);
 
 }  // namespace ballast::cmd

@@ -50,7 +50,7 @@ DEFINE_string(leader_elect_resource_namespace, "",
 namespace ballast::cmd {
 namespace {
 
-using controller::Controller;
+using controller::Manager;
 
 kube::LeaseSettings TakeLease(FlagChecks& checks, const std::string& scope) {
   kube::LeaseSettings lease{
@@ -74,13 +74,12 @@ kube::LeaseSettings TakeLease(FlagChecks& checks, const std::string& scope) {
   return lease;
 }
 
-controller::Cluster::Options TakeClusterOptions(FlagChecks& checks, Duration sync_period) {
+controller::ClusterCache::Options TakeClusterOptions(FlagChecks& checks, Duration sync_period) {
   constexpr Duration kMaxGap = std::chrono::seconds{90};
   const Duration window =
       checks.TakeDuration("rebalance-window", FLAGS_rebalance_window, std::chrono::seconds{1});
   if (!FLAGS_member_kubeconfig.empty())
-    checks.Take("member-kubeconfig",
-                kube::ReadFile(FLAGS_member_kubeconfig, kube::kMaxResponseBytes));
+    checks.Take("member-kubeconfig", ReadFile(FLAGS_member_kubeconfig, kMaxResponseBytes));
   // Under the window, so that no two samples can span it alone.
   return {.sync_period = sync_period,
           .window = {window, std::min(kMaxGap, window * 2 / 3)},
@@ -88,8 +87,9 @@ controller::Cluster::Options TakeClusterOptions(FlagChecks& checks, Duration syn
           .member_rate_limit = TakeRateLimit(checks)};
 }
 
-void TakePlacementOptions(FlagChecks& checks, bool serves_extender, Controller::Options& options) {
-  controller::Rebalancing::Options rebalancing = TakeRebalancing(checks, options.autoscaling.scope);
+void TakePlacementOptions(FlagChecks& checks, bool serves_extender, Manager::Options& options) {
+  controller::RebalanceController::Options rebalancing =
+      TakeRebalancing(checks, options.autoscaling.scope);
   checks.Require(
       FLAGS_rebalance == "off" || FLAGS_rebalance == "report" || FLAGS_rebalance == "evict",
       "rebalance", '"' + FLAGS_rebalance + "\" is not off, report or evict");
@@ -105,8 +105,8 @@ void TakePlacementOptions(FlagChecks& checks, bool serves_extender, Controller::
   if (FLAGS_rebalance != "off" || serves_extender) options.rebalancing = std::move(rebalancing);
 }
 
-Controller::Options TakeControllerOptions(FlagChecks& checks, bool serves_extender) {
-  Controller::Options options{
+Manager::Options TakeControllerOptions(FlagChecks& checks, bool serves_extender) {
+  Manager::Options options{
       .autoscaling = {
           TakeSettings(checks), TakeNamespace(checks), FLAGS_native_hpa, FLAGS_dry_run,
           checks.TakeBetween("status-refresh-qps", FLAGS_status_refresh_qps, 0.001, 1e6),
@@ -134,13 +134,13 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
-void StopOnSignal(Controller& controller, const sigset_t& signals) {
+void StopOnSignal(Manager& controller, const sigset_t& signals) {
   int received = 0;
   sigwait(&signals, &received);
   LOG(INFO) << "stopping";
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);  // A second signal ends the process at once.
   const auto stopped = std::make_shared<std::promise<void>>();
-  kube::Post([&controller, stopped] { controller.Stop([stopped] { stopped->set_value(); }); });
+  Post([&controller, stopped] { controller.Stop([stopped] { stopped->set_value(); }); });
   stopped->get_future().wait();
 }
 
@@ -148,7 +148,7 @@ int RunController(const std::vector<std::string>& /*operands*/) {
   FlagChecks checks;
   const auto extender_address =
       TakeAddress(checks, "extender-bind-address", FLAGS_extender_bind_address);
-  const Controller::Options options = TakeControllerOptions(checks, extender_address.has_value());
+  const Manager::Options options = TakeControllerOptions(checks, extender_address.has_value());
   const kube::RateLimit limit = TakeRateLimit(checks);
   const metrics::Prometheus::Options prometheus_options = TakePrometheus(checks);
   const auto status_address =
@@ -156,19 +156,19 @@ int RunController(const std::vector<std::string>& /*operands*/) {
   if (checks.error()) return Fail(kExitUsage, *checks.error());
 
   const sigset_t signals = BlockStopSignals();
-  kube::OnLoop<Controller> controller;
-  std::unique_ptr<server::HttpServer> status_server;
+  OnLoop<Manager> controller;
+  std::unique_ptr<server::Listener> status_server;
   // All on the loop, so that no request is served before there is a controller, and nothing is sent
   // before the port is known to be ours.
-  const Result<Ok> started = kube::RunOnLoop([&]() -> Result<Ok> {
+  const Result<Ok> started = RunOnLoop([&]() -> Result<Ok> {
     auto client = Connect(limit);
     if (!client) return client.error();
     auto prometheus = metrics::Prometheus::Connect(prometheus_options);
     if (!prometheus) return prometheus.error();
     if (status_address) {
       auto listening =
-          server::HttpServer::Listen(*status_address, 0, [&](const server::Request& request) {
-            return kube::RunOnLoop([&] { return server::ServeStatus(*controller, request); });
+          server::Listener::Listen(*status_address, 0, [&](const server::Request& request) {
+            return RunOnLoop([&] { return server::ServeStatus(*controller, request); });
           });
       if (!listening) return listening.error();
       status_server = std::move(*listening);
@@ -176,15 +176,15 @@ int RunController(const std::vector<std::string>& /*operands*/) {
     }
     LOG(INFO) << "ballast " BALLAST_VERSION " is connecting to "
               << (*client)->config().server.Origin();
-    controller.reset(new Controller({std::move(*client), std::move(*prometheus)}, options));
+    controller.reset(new Manager({std::move(*client), std::move(*prometheus)}, options));
     return Ok{};
   });
   if (!started) return Fail(kExitFailure, started.error());
-  std::unique_ptr<server::HttpServer> extender;
+  std::unique_ptr<server::Listener> extender;
   if (extender_address) {
-    auto listening = server::HttpServer::Listen(
+    auto listening = server::Listener::Listen(
         *extender_address, server::kMaxExtenderRequestBytes, [&](const server::Request& request) {
-          return server::ServeExtender(controller->rebalancing()->board().get(), request);
+          return server::ServeExtender(controller->rebalancing()->loads().get(), request);
         });
     if (!listening) return Fail(kExitFailure, listening.error());
     extender = std::move(*listening);
@@ -208,7 +208,7 @@ Command ControllerCommand() {
                  PrometheusFlags(),
                  {"Rebalancing",
                   {"rebalance", "rebalance-window", "rebalance-interval", "extender-bind-address"}},
-                 RebalanceLineFlags(),
+                 RebalanceThresholdFlags(),
                  RebalanceMoveFlags(),
                  {"Spread", {"member-kubeconfig", "spread-patience", "spread-retry-after"}},
                  {"Writes", {"status-refresh-qps", "concurrent-scale-writes"}},

@@ -2,7 +2,7 @@
 
 namespace ballast::controller {
 
-Controller::Controller(Connections connections, const Options& options)
+Manager::Manager(Connections connections, const Options& options)
     : dry_run_(options.autoscaling.dry_run),
       connections_(std::move(connections)),
       client_(connections_.cluster.get()),
@@ -11,7 +11,8 @@ Controller::Controller(Connections connections, const Options& options)
       spreading_(cluster_, autoscaling_.objects(), options.autoscaling.scope, options.spreading) {
   Prepare(*client_);
   if (options.rebalancing) {
-    rebalancing_ = std::make_unique<Rebalancing>(cluster_, telemetry_, *options.rebalancing);
+    rebalancing_ =
+        std::make_unique<RebalanceController>(cluster_, telemetry_, *options.rebalancing);
     autoscaling_.context().sources.rebalancing = rebalancing_.get();
   }
   if (options.lease && !dry_run_) {
@@ -21,19 +22,19 @@ Controller::Controller(Connections connections, const Options& options)
   }
 }
 
-Cluster::Options Controller::WithMembersPrepared(Cluster::Options options) {
+ClusterCache::Options Manager::WithMembersPrepared(ClusterCache::Options options) {
   options.prepare_member = [this](kube::Client& client) { Prepare(client); };
   return options;
 }
 
-void Controller::Prepare(kube::Client& client) {
+void Manager::Prepare(kube::Client& client) {
   client.Observe([this](const kube::Request& request, int status) {
     telemetry_.CountRequest(request, status);
   });
   if (!dry_run_) client.GuardWrites([this] { return leading(); });
 }
 
-void Controller::OnLeadership(kube::LeaderElection::Change change) {
+void Manager::OnLeadership(kube::LeaderElection::Change change) {
   if (change == kube::LeaderElection::Change::kGained) {
     autoscaling_.Reset();
     spreading_.Reset();
@@ -44,24 +45,24 @@ void Controller::OnLeadership(kube::LeaderElection::Change change) {
   if (rebalancing_) rebalancing_->SetLeading(leads);
 }
 
-void Controller::Stop(std::function<void()> on_stopped) {
+void Manager::Stop(std::function<void()> on_stopped) {
   constexpr std::chrono::milliseconds kMaxDrainTime{700};
   on_stopped_ = std::move(on_stopped);
-  stop_deadline_ = kube::SteadyNow() + kMaxDrainTime;
+  stop_deadline_ = SteadyNow() + kMaxDrainTime;
   autoscaling_.StopDeciding();
   spreading_.SetLeading(false);
   if (rebalancing_) rebalancing_->Stop();
   ContinueStopping();
 }
 
-void Controller::ContinueStopping() {
+void Manager::ContinueStopping() {
   const bool scaling = !autoscaling_.context().steps.idle() || spreading_.writing();
   const bool writing = leading() && (scaling || autoscaling_.context().statuses.has_urgent_work());
   // Hundreds of nodes may have to lose their taints.
   constexpr std::chrono::seconds kMaxCleanupTime{10};
   const bool cleaning = leading() && rebalancing_ && rebalancing_->writing();
-  if ((writing && kube::SteadyNow() < stop_deadline_) ||
-      (cleaning && kube::SteadyNow() < stop_deadline_ + kMaxCleanupTime))
+  if ((writing && SteadyNow() < stop_deadline_) ||
+      (cleaning && SteadyNow() < stop_deadline_ + kMaxCleanupTime))
     return stop_timer_.FireAfter(std::chrono::milliseconds{20});
   // A write that is still under way could land after a successor's first, so the Lease has to
   // expire.
@@ -69,14 +70,14 @@ void Controller::ContinueStopping() {
   election_->Release(on_stopped_);
 }
 
-void Controller::ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) {
+void Manager::ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) {
   visit(autoscaling_.objects().cache(kube::AutoscalerKind::kNative).watches);
   visit(autoscaling_.objects().cache(kube::AutoscalerKind::kCustom).watches);
   cluster_.ForEachWatchSet(visit);
   if (rebalancing_) rebalancing_->ForEachWatchSet(visit);
 }
 
-std::string Controller::Unready() {
+std::string Manager::Unready() {
   // Later troubles must not take the pod out of its Service, where /metrics would show them.
   if (was_ready_) return "";
   std::string waiting;

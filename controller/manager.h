@@ -14,17 +14,17 @@ struct Connections {
 };
 
 // The running product: its caches and loops, and the Lease that lets them write. Loop only.
-class Controller {
+class Manager {
  public:
   struct Options {
-    Autoscaling::Options autoscaling;
-    Cluster::Options cluster;
-    Spreading::Options spreading;
-    std::optional<Rebalancing::Options> rebalancing;
+    AutoscalerController::Options autoscaling;
+    ClusterCache::Options cluster;
+    SpreadController::Options spreading;
+    std::optional<RebalanceController::Options> rebalancing;
     std::optional<kube::LeaseSettings> lease;
   };
 
-  Controller(Connections connections, const Options& options);
+  Manager(Connections connections, const Options& options);
 
   // Lets the writes that are under way end, then frees the Lease.
   void Stop(std::function<void()> on_stopped);
@@ -34,31 +34,31 @@ class Controller {
   [[nodiscard]] bool leading() const { return !election_ || election_->IsLeader(); }
 
   void ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit);
-  [[nodiscard]] Cluster& cluster() { return cluster_; }
-  [[nodiscard]] Autoscaling& autoscaling() { return autoscaling_; }
+  [[nodiscard]] ClusterCache& cluster() { return cluster_; }
+  [[nodiscard]] AutoscalerController& autoscaling() { return autoscaling_; }
   // Null if it is off.
-  [[nodiscard]] const Rebalancing* rebalancing() const { return rebalancing_.get(); }
+  [[nodiscard]] const RebalanceController* rebalancing() const { return rebalancing_.get(); }
   [[nodiscard]] const Telemetry& telemetry() const { return telemetry_; }
 
  private:
   void OnLeadership(kube::LeaderElection::Change change);
   void ContinueStopping();
-  [[nodiscard]] Cluster::Options WithMembersPrepared(Cluster::Options options);
+  [[nodiscard]] ClusterCache::Options WithMembersPrepared(ClusterCache::Options options);
   void Prepare(kube::Client& client);
 
   bool dry_run_;
   Telemetry telemetry_;
   Connections connections_;
   kube::Client* client_;
-  Cluster cluster_;
-  Autoscaling autoscaling_;
-  Spreading spreading_;
-  std::unique_ptr<Rebalancing> rebalancing_;
+  ClusterCache cluster_;
+  AutoscalerController autoscaling_;
+  SpreadController spreading_;
+  std::unique_ptr<RebalanceController> rebalancing_;
   std::optional<kube::LeaderElection> election_;
   bool was_ready_ = false;
   std::function<void()> on_stopped_;
   Instant stop_deadline_;
-  kube::Timer stop_timer_{[this] { ContinueStopping(); }};
+  Timer stop_timer_{[this] { ContinueStopping(); }};
 };
 
 }  // namespace ballast::controller

@@ -40,12 +40,12 @@ std::optional<double> DriftBetween(const AutoscalerStatus& stored, const Autosca
 
 StatusQueue::StatusQueue(double refreshes_per_second)
     : budget_(refreshes_per_second, std::max(1.0, refreshes_per_second * kRefreshBurstSeconds),
-              kube::SteadyNow()) {}
+              SteadyNow()) {}
 
 void StatusQueue::Dispatch() {
   while (in_flight_ < kMaxStatusWrites && !urgent_.empty()) urgent_.front()->WriteQueued();
   while (in_flight_ < kMaxStatusWrites && !refreshes_.empty()) {
-    const Instant now = kube::SteadyNow();
+    const Instant now = SteadyNow();
     if (now < refreshes_resume_at_) return timer_.FireBy(refreshes_resume_at_);
     if (budget_.TryTake(now)) {
       refreshes_.begin()->second->WriteQueued();
@@ -74,7 +74,7 @@ void StatusWriter::Publish() {
   if (!status_.forecast) unsaved_model_.reset();
   const bool urgent = spec_changed_ || step_status_;
   if (!urgent && !unsaved_model_ && stored == status_) return drifting_since_.reset();
-  const Instant now = kube::SteadyNow();
+  const Instant now = SteadyNow();
   if (const std::optional<double> drift = urgent ? std::nullopt : DriftBetween(stored, status_)) {
     if (!drifting_since_) drifting_since_ = now;
     const auto head_start = std::chrono::duration_cast<Duration>(*drift * kMaxHeadStart);
@@ -106,8 +106,7 @@ void StatusWriter::EndRequest() {
   call_.reset();
   if (!std::exchange(holds_slot_, false)) return;
   --queue_.in_flight_;
-  if (!queue_.urgent_.empty() || !queue_.refreshes_.empty())
-    queue_.timer_.FireBy(kube::SteadyNow());
+  if (!queue_.urgent_.empty() || !queue_.refreshes_.empty()) queue_.timer_.FireBy(SteadyNow());
 }
 
 void StatusWriter::WriteQueued() {

@@ -24,10 +24,10 @@ class StatusQueue {
 
   std::list<StatusWriter*> urgent_;
   std::multimap<Instant, StatusWriter*> refreshes_;
-  kube::TokenBucket budget_;
+  TokenBucket budget_;
   Instant refreshes_resume_at_;
   int in_flight_ = 0;
-  kube::Timer timer_{[this] { Dispatch(); }};
+  Timer timer_{[this] { Dispatch(); }};
 };
 
 // Brings one autoscaler's stored status into line with `status`, one request at a time.
@@ -101,9 +101,9 @@ class StatusWriter {
   bool spec_changed_ = false;
   bool publish_again_ = false;
   bool holds_slot_ = false;
-  kube::Backoff backoff_;
+  Backoff backoff_;
   kube::Call call_;
-  kube::Timer retry_timer_{[this] { Publish(); }};
+  Timer retry_timer_{[this] { Publish(); }};
 };
 
 // How far the readings have moved, from 0 to 1; nothing if more than readings and messages differ.

@@ -44,7 +44,7 @@ Telemetry::Telemetry()
 
 Telemetry::~Telemetry() = default;
 
-void Telemetry::CountPass(Action action, Fault fault, Duration took) {
+void Telemetry::CountReconcile(Action action, Fault fault, Duration took) {
   CountTimed(std::nullopt, action, fault, took);
 }
 

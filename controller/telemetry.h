@@ -27,7 +27,7 @@ class Telemetry {
   Telemetry();
   ~Telemetry();
 
-  void CountPass(Action action, Fault fault, Duration took);
+  void CountReconcile(Action action, Fault fault, Duration took);
   void CountMetric(MetricType type, Action action, Fault fault, Duration took);
   void CountRequest(const kube::Request& request, int status);
   void NoteLateness(Duration late);

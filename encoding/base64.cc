@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace ballast::kube {
+namespace ballast {
 
 std::string EncodeBase64(std::string_view bytes) {
   return YAML::EncodeBase64(reinterpret_cast<const unsigned char*>(bytes.data()), bytes.size());
@@ -17,4 +17,4 @@ std::string DecodeBase64(const std::string& text) {
   return {bytes.begin(), bytes.end()};
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast

@@ -6,7 +6,7 @@
 #include "api/arithmetic.h"
 #include "encoding/limits.h"
 
-namespace ballast::kube {
+namespace ballast {
 namespace {
 
 thread_local std::vector<std::unique_ptr<simdjson::dom::parser>> idle_parsers;
@@ -58,4 +58,4 @@ Result<JsonDocument> JsonDocument::Parse(std::string_view text) {
   return document;
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast

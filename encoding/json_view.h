@@ -9,7 +9,7 @@
 
 #include "api/result.h"
 
-namespace ballast::kube {
+namespace ballast {
 
 // A value inside a JsonDocument, valid while that lives. Whatever is absent, null or of another
 // type reads as empty, so lookups chain without checks.
@@ -114,4 +114,4 @@ class JsonDocument {
   JsonView root_;
 };
 
-}  // namespace ballast::kube
+}  // namespace ballast

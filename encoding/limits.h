@@ -3,7 +3,7 @@
 #include <cstddef>
 
 // What we accept from a server, after decompression. docs/faults.md lists these for operators.
-namespace ballast::kube {
+namespace ballast {
 
 inline constexpr std::size_t kMebibyte = std::size_t{1} << 20;
 
@@ -15,4 +15,4 @@ inline constexpr std::size_t kMaxResponseBytes = 16 * kMebibyte;
 inline constexpr std::size_t kMaxListBytes = 1024 * kMebibyte;
 inline constexpr int kMaxNesting = 1024;
 
-}  // namespace ballast::kube
+}  // namespace ballast

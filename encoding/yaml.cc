@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-namespace ballast::kube {
+namespace ballast {
 namespace {
 
 using nlohmann::json;
@@ -81,4 +81,4 @@ std::string Serialize(const json& value) {
   return value.dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast

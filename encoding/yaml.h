@@ -6,7 +6,7 @@
 
 #include "api/result.h"
 
-namespace ballast::kube {
+namespace ballast {
 
 // The documents of a YAML or JSON file that are not empty. An error gives the line, but none of the
 // text, which may be a credential.
@@ -22,4 +22,4 @@ Result<std::vector<nlohmann::json>> ParseYaml(const std::string& text);
 // Never throws: bytes that are not UTF-8, as in a server's error page, are replaced.
 [[nodiscard]] std::string Serialize(const nlohmann::json& value);
 
-}  // namespace ballast::kube
+}  // namespace ballast

@@ -24,20 +24,20 @@ constexpr std::size_t kMaxHeldBytes = std::size_t{128} << 20;
 
 class Connection;
 
-struct Listener {
+struct ListenerState {
   std::size_t max_body_bytes = 0;
-  HttpServer::Handler handler;
+  Listener::Handler handler;
   std::list<Connection*> connections;  // The one that has waited longest first.
   std::size_t held_bytes = 0;
 };
 
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(asio::ip::tcp::socket socket, Listener& listener)
+  Connection(asio::ip::tcp::socket socket, ListenerState& state)
       : socket_(std::move(socket)),
         deadline_(socket_.get_executor()),
-        listener_(listener),
-        position_(listener.connections.insert(listener.connections.end(), this)) {}
+        state_(state),
+        position_(state.connections.insert(state.connections.end(), this)) {}
   ~Connection() {
     Hold(0);
     Close();
@@ -46,20 +46,20 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void ReadHeader() {
     Hold(0);
     if (!socket_.is_open()) return;
-    listener_.connections.splice(listener_.connections.end(), listener_.connections, position_);
+    state_.connections.splice(state_.connections.end(), state_.connections, position_);
     deadline_.expires_after(kRequestTime);
     deadline_.async_wait([weak = weak_from_this()](const error_code& cancelled) {
       if (const auto self = weak.lock(); self && !cancelled) self->Close();
     });
     parser_.emplace();
     parser_->header_limit(kMaxHeaderBytes);
-    parser_->body_limit(listener_.max_body_bytes);
+    parser_->body_limit(state_.max_body_bytes);
     http::async_read_header(socket_, buffer_, *parser_, Then(&Connection::ReadBody));
   }
 
   void Close() {
     if (!socket_.is_open()) return;
-    listener_.connections.erase(position_);
+    state_.connections.erase(position_);
     error_code ignored;
     (void)socket_.close(ignored);
   }
@@ -81,17 +81,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   bool Hold(std::size_t bytes) {
-    listener_.held_bytes -= std::exchange(held_, 0);
-    if (bytes > 0 && listener_.held_bytes > 0 && listener_.held_bytes + bytes > kMaxHeldBytes)
+    state_.held_bytes -= std::exchange(held_, 0);
+    if (bytes > 0 && state_.held_bytes > 0 && state_.held_bytes + bytes > kMaxHeldBytes)
       return false;
-    listener_.held_bytes += held_ = bytes;
+    state_.held_bytes += held_ = bytes;
     return true;
   }
 
   void ReadBody() {
     const std::size_t size =
-        parser_->chunked() ? listener_.max_body_bytes : parser_->content_length().value_or(0);
-    if (size > listener_.max_body_bytes) return Send({413, "the body is too large\n"}, false);
+        parser_->chunked() ? state_.max_body_bytes : parser_->content_length().value_or(0);
+    if (size > state_.max_body_bytes) return Send({413, "the body is too large\n"}, false);
     if (!Hold(size)) return Send({503, "too busy\n"}, false);
     http::async_read(socket_, buffer_, *parser_, Then(&Connection::Answer));
   }
@@ -101,7 +101,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     const std::string_view method(request.method_string().data(), request.method_string().size());
     const std::string_view target(request.target().data(), request.target().size());
     Response response =
-        listener_.handler({method, target.substr(0, target.find('?')), request.body()});
+        state_.handler({method, target.substr(0, target.find('?')), request.body()});
     if (!Hold(response.body.size())) return Send({503, "too busy\n"}, false);
     if (method == "HEAD") response.body.clear();
     Send(std::move(response), request.keep_alive());
@@ -123,23 +123,23 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   asio::ip::tcp::socket socket_;
   asio::steady_timer deadline_;
-  Listener& listener_;
+  ListenerState& state_;
   std::list<Connection*>::iterator position_;
   boost::beast::flat_buffer buffer_{std::size_t{8} * kMaxHeaderBytes};
   std::optional<http::request_parser<http::string_body>> parser_;
   std::size_t held_ = 0;
 };
 
-class BeastServer final : public HttpServer {
+class BeastListener final : public Listener {
  public:
-  BeastServer(const asio::ip::tcp::endpoint& endpoint, Listener listener)
-      : listener_(std::move(listener)),
+  BeastListener(const asio::ip::tcp::endpoint& endpoint, ListenerState state)
+      : state_(std::move(state)),
         acceptor_(context_, endpoint),
         bound_(acceptor_.local_endpoint()) {
     Accept();
     thread_ = std::jthread([this] { context_.run(); });
   }
-  ~BeastServer() override { context_.stop(); }
+  ~BeastListener() override { context_.stop(); }
 
   [[nodiscard]] std::string address() const override {
     const std::string host = bound_.address().to_string();
@@ -156,15 +156,15 @@ class BeastServer final : public HttpServer {
         return pause_.async_wait([this](const error_code& /*cancelled*/) { Accept(); });
       }
       // Dropping the idlest one, not the newest, keeps the health probes answered.
-      if (listener_.connections.size() >= kMaxConnections) listener_.connections.front()->Close();
+      if (state_.connections.size() >= kMaxConnections) state_.connections.front()->Close();
       error_code ignored;
       (void)socket.set_option(asio::ip::tcp::no_delay(true), ignored);
-      std::make_shared<Connection>(std::move(socket), listener_)->ReadHeader();
+      std::make_shared<Connection>(std::move(socket), state_)->ReadHeader();
       Accept();
     });
   }
 
-  Listener listener_;
+  ListenerState state_;
   asio::io_context context_{1};
   asio::ip::tcp::acceptor acceptor_;
   asio::ip::tcp::endpoint bound_;
@@ -191,18 +191,18 @@ Result<BindAddress> BindAddress::Parse(std::string_view text) {
   return address;
 }
 
-Result<std::unique_ptr<HttpServer>> HttpServer::Listen(const BindAddress& address,
-                                                       std::size_t max_body_bytes,
-                                                       const Handler& handler) {
+Result<std::unique_ptr<Listener>> Listener::Listen(const BindAddress& address,
+                                                   std::size_t max_body_bytes,
+                                                   const Handler& handler) {
   // Every interface is "::", which takes IPv4 too, unless the machine has no IPv6.
   const std::vector<std::string> hosts =
       address.host.empty() ? std::vector<std::string>{"::", "0.0.0.0"} : std::vector{address.host};
   std::string cause;
   for (const std::string& host : hosts) {
     try {
-      return std::unique_ptr<HttpServer>(std::make_unique<BeastServer>(
+      return std::unique_ptr<Listener>(std::make_unique<BeastListener>(
           asio::ip::tcp::endpoint(asio::ip::make_address(host), address.port),
-          Listener{max_body_bytes, handler}));
+          ListenerState{max_body_bytes, handler}));
     } catch (const boost::system::system_error& error) {
       cause = error.code().message();
     }

@@ -31,15 +31,15 @@ struct BindAddress {
 
 // A plain HTTP listener on a thread of its own, with limits on the size, time and number of
 // requests. It serves until it is destroyed.
-class HttpServer {
+class Listener {
  public:
   using Handler = std::function<Response(const Request&)>;  // Runs on the server's thread.
 
-  static Result<std::unique_ptr<HttpServer>> Listen(const BindAddress& address,
-                                                    std::size_t max_body_bytes,
-                                                    const Handler& handler);
+  static Result<std::unique_ptr<Listener>> Listen(const BindAddress& address,
+                                                  std::size_t max_body_bytes,
+                                                  const Handler& handler);
 
-  virtual ~HttpServer() = default;
+  virtual ~Listener() = default;
   [[nodiscard]] virtual std::string address() const = 0;
 };
 

@@ -5,8 +5,8 @@
 namespace ballast::kube {
 namespace {
 
-constexpr std::chrono::minutes kTrustedFor{5};
-constexpr std::chrono::seconds kDoubtedFor{2};
+constexpr std::chrono::minutes kTtl{5};
+constexpr std::chrono::seconds kInvalidatedTtl{2};
 
 std::vector<std::string> DecodeVersions(JsonView group) {
   std::vector<std::string> versions;
@@ -39,7 +39,7 @@ const Discovery::Document& Discovery::Fetch(std::string_view group, std::string_
   Document& document = groups_[std::string(group)][std::string(version)];
   const Duration age = SteadyNow() - document.asked_at;
   const bool due =
-      !document.error || age > (document.doubted ? Duration(kDoubtedFor) : kTrustedFor);
+      !document.error || age > (document.invalidated ? Duration(kInvalidatedTtl) : kTtl);
   if (!due || document.call) return document;
   std::string path = group.empty() ? "/api" : "/apis/" + Escape(group);
   if (!version.empty()) path += '/' + Escape(version);
@@ -53,7 +53,7 @@ const Discovery::Document& Discovery::Fetch(std::string_view group, std::string_
 
 void Discovery::OnAnswer(Document& document, const Resource& served, const JsonReply& reply) {
   document.call.reset();
-  document.doubted = !reply;
+  document.invalidated = !reply;
   Document next{.error = ""};
   if (reply) {
     next.versions = DecodeVersions(*reply);
@@ -97,15 +97,15 @@ std::optional<Result<Discovery::Kind>> Discovery::FindKind(std::string_view grou
     if (!document.error->empty()) error = *document.error;
   }
   // It may have been installed since.
-  Doubt(group);
+  Invalidate(group);
   Fetch(group, group.empty() ? "v1" : "");
   for (const std::string& version : **versions) Fetch(group, version);
   return Error{error};
 }
 
-void Discovery::Doubt(std::string_view group) {
+void Discovery::Invalidate(std::string_view group) {
   if (auto* documents = FindIn(groups_, group)) {
-    for (auto& [version, document] : *documents) document.doubted = true;
+    for (auto& [version, document] : *documents) document.invalidated = true;
   }
 }
 

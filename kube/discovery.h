@@ -31,7 +31,7 @@ class Discovery {
   std::optional<Result<std::vector<std::string>>> VersionsOf(std::string_view group);
 
   // The server has contradicted what we knew of this group.
-  void Doubt(std::string_view group);
+  void Invalidate(std::string_view group);
 
  private:
   // The answer for one path: a group's versions, or a version's kinds.
@@ -40,7 +40,7 @@ class Discovery {
     std::vector<std::string> versions;
     std::map<std::string, Kind, std::less<>> kinds;
     Instant asked_at;
-    bool doubted = false;
+    bool invalidated = false;
     Call call;
   };
 

@@ -20,25 +20,25 @@ class QueryPool::Poll {
   }
   ~Poll() { pool_.polls_.erase(entry_); }
 
-  void Add(Subscription* subscriber) {
+  void Add(QuerySubscription* subscriber) {
     subscribers_.insert(subscriber);
     if (answer_ && !call_) timer_.FireBy(asked_at_ + subscriber->period_);
   }
-  void Remove(Subscription* subscriber) { subscribers_.erase(subscriber); }
+  void Remove(QuerySubscription* subscriber) { subscribers_.erase(subscriber); }
 
   [[nodiscard]] const Query& query() const { return query_; }
   [[nodiscard]] ReadingId id() const { return id_; }
 
   [[nodiscard]] const Answer* answer() const {
     static const Answer overdue{"the query is still waiting behind others that do not answer"};
-    const bool is_overdue = call_ && kube::SteadyNow() - asked_at_ > 2 * kQueryTimeout;
+    const bool is_overdue = call_ && SteadyNow() - asked_at_ > 2 * kQueryTimeout;
     if (is_overdue && (!answer_ || answer_->failure.empty())) return &overdue;
     return answer_ ? &*answer_ : nullptr;
   }
 
  private:
   void Ask() {
-    asked_at_ = kube::SteadyNow();
+    asked_at_ = SteadyNow();
     call_ = query_.client->SendForJson(
         {.lane = timed_out_ ? kube::Lane::kSlowQuery : kube::Lane::kQuery,
          .method = query_.form.empty() ? kube::Method::kGet : kube::Method::kPostForm,
@@ -59,31 +59,31 @@ class QueryPool::Poll {
     if (!dated || answer != answer_) id_ = NewReadingId();
 
     Duration period = Duration::max();
-    for (const Subscription* subscriber : subscribers_)
+    for (const QuerySubscription* subscriber : subscribers_)
       period = std::min(period, subscriber->period_);
     // Polls that began together, as at start, would otherwise stay in one burst for ever.
-    if (!answer_ && pool_.polls_.size() > kCrowd) period = kube::RandomBetween(period / 4, period);
+    if (!answer_ && pool_.polls_.size() > kCrowd) period = RandomBetween(period / 4, period);
     // After a fault the next try comes soon enough for work to resume promptly.
     if (!reply) period = std::min<Duration>(period, std::chrono::seconds{15});
     timer_.FireAt(asked_at_ + period);
     answer_ = std::move(answer);
-    for (const Subscription* subscriber : subscribers_) subscriber->on_answer_();
+    for (const QuerySubscription* subscriber : subscribers_) subscriber->on_answer_();
   }
 
   QueryPool& pool_;
   std::map<Key, std::weak_ptr<Poll>>::iterator entry_;
   Query query_;
-  std::set<Subscription*> subscribers_;
+  std::set<QuerySubscription*> subscribers_;
   std::optional<Answer> answer_;
   ReadingId id_{};
   Instant asked_at_;
   bool timed_out_ = false;
   kube::Call call_;
-  kube::Timer timer_{[this] { Ask(); }};
+  Timer timer_{[this] { Ask(); }};
 };
 
-QueryPool::Subscription::Subscription(QueryPool& pool, std::string_view ns, Query query,
-                                      Duration period, std::function<void()> on_answer)
+QueryPool::QuerySubscription::QuerySubscription(QueryPool& pool, std::string_view ns, Query query,
+                                                Duration period, std::function<void()> on_answer)
     : period_(period), on_answer_(std::move(on_answer)) {
   const auto entry =
       pool.polls_.try_emplace({query.client, std::string(ns), query.path + query.form}).first;
@@ -92,10 +92,10 @@ QueryPool::Subscription::Subscription(QueryPool& pool, std::string_view ns, Quer
   poll_->Add(this);
 }
 
-QueryPool::Subscription::~Subscription() { poll_->Remove(this); }
+QueryPool::QuerySubscription::~QuerySubscription() { poll_->Remove(this); }
 
-const Query& QueryPool::Subscription::query() const { return poll_->query(); }
-const Answer* QueryPool::Subscription::answer() const { return poll_->answer(); }
-ReadingId QueryPool::Subscription::id() const { return poll_->id(); }
+const Query& QueryPool::QuerySubscription::query() const { return poll_->query(); }
+const Answer* QueryPool::QuerySubscription::answer() const { return poll_->answer(); }
+ReadingId QueryPool::QuerySubscription::id() const { return poll_->id(); }
 
 }  // namespace ballast::metrics

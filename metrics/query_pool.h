@@ -12,14 +12,14 @@ class QueryPool {
   class Poll;
 
  public:
-  class Subscription {
+  class QuerySubscription {
    public:
     // `on_answer` follows every answer or failure, and must not end any subscription.
-    Subscription(QueryPool& pool, std::string_view ns, Query query, Duration period,
-                 std::function<void()> on_answer);
-    Subscription(const Subscription&) = delete;
-    Subscription& operator=(const Subscription&) = delete;
-    ~Subscription();
+    QuerySubscription(QueryPool& pool, std::string_view ns, Query query, Duration period,
+                      std::function<void()> on_answer);
+    QuerySubscription(const QuerySubscription&) = delete;
+    QuerySubscription& operator=(const QuerySubscription&) = delete;
+    ~QuerySubscription();
 
     [[nodiscard]] const Query& query() const;
     // Null until the first has come.

@@ -10,7 +10,7 @@ namespace {
 // Just under the default, so that a pod which a user has made cheaper still goes first.
 constexpr std::int32_t kHotPodCost = -1;
 
-std::set<const Pod*> ChooseHotPods(const LoadBoard& board, std::span<const Pod* const> pods,
+std::set<const Pod*> ChooseHotPods(const NodeLoadSnapshot& loads, std::span<const Pod* const> pods,
                                    int removals) {
   struct HotNode {
     const NodeLoad* load = nullptr;
@@ -25,7 +25,7 @@ std::set<const Pod*> ChooseHotPods(const LoadBoard& board, std::span<const Pod* 
       --removals;
       continue;
     }
-    const LoadBoard::Entry* entry = board.FindNode(pod->placement->node_name);
+    const NodeLoadSnapshot::Entry* entry = loads.FindNode(pod->placement->node_name);
     if (entry == nullptr || !entry->load.drain) continue;
     if (pod->placement->deletion_cost && !pod->placement->deletion_cost_is_ours) continue;
     nodes.try_emplace(pod->placement->node_name, HotNode{&entry->load, entry->load.level})
@@ -38,7 +38,7 @@ std::set<const Pod*> ChooseHotPods(const LoadBoard& board, std::span<const Pod* 
     });
     HotNode& node = hottest->second;
     chosen.insert(node.pods.back());
-    node.level = node.level - board.ExpectedUsage(*node.pods.back());
+    node.level = node.level - loads.ExpectedUsage(*node.pods.back());
     node.pods.pop_back();
     if (node.pods.empty() || node.level.Within(node.load->drain->goal)) nodes.erase(hottest);
   }
@@ -47,9 +47,9 @@ std::set<const Pod*> ChooseHotPods(const LoadBoard& board, std::span<const Pod* 
 
 }  // namespace
 
-std::vector<CostChange> PlanDeletionCosts(const LoadBoard& board, std::span<const Pod* const> pods,
-                                          int removals) {
-  const std::set<const Pod*> chosen = ChooseHotPods(board, pods, removals);
+std::vector<CostChange> PlanDeletionCosts(const NodeLoadSnapshot& loads,
+                                          std::span<const Pod* const> pods, int removals) {
+  const std::set<const Pod*> chosen = ChooseHotPods(loads, pods, removals);
   std::vector<CostChange> changes;
   for (const Pod* pod : pods) {
     if (chosen.contains(pod)) {

@@ -17,7 +17,7 @@ struct CostChange {
 
 // The pod-deletion-cost writes that make a workload which is about to lose `removals` of its
 // `pods` lose those that relieve hot nodes most. A value that a user set is never changed.
-[[nodiscard]] std::vector<CostChange> PlanDeletionCosts(const LoadBoard& board,
+[[nodiscard]] std::vector<CostChange> PlanDeletionCosts(const NodeLoadSnapshot& loads,
                                                         std::span<const Pod* const> pods,
                                                         int removals);
 

@@ -14,14 +14,14 @@ bool HasForeignSoftTaint(const Node& node, const NodeRules& rules) {
 
 // A terminating pod still repels its own replacement. If that rules out the destination for a
 // while, the scheduler takes whatever else is allowed, tainted or not.
-bool StraysWhileTerminating(const Cluster& cluster, std::span<const NodeLoad> loads,
-                            const Resident& pod, Load usage, NodeIndex destination) {
+bool StraysWhileTerminating(const NodeIndex& index, std::span<const NodeLoad> loads,
+                            const PodInfo& pod, Load usage, NodeId destination) {
   if (pod.scheduling().anti_affinity.empty() && pod.scheduling().affinity.empty()) return false;
-  const Resident twin{pod.pod, pod.home};
-  const Fit meanwhile(cluster, twin);
+  const PodInfo twin{pod.pod, pod.home};
+  const Fit meanwhile(index, twin);
   if (meanwhile.Allows(destination)) return false;
   bool strays = false;
-  for (NodeIndex node = 0; node < loads.size(); ++node) {
+  for (NodeId node = 0; node < loads.size(); ++node) {
     if (!meanwhile.Allows(node)) continue;
     if (loads[node].CanTake(usage)) return false;
     strays = true;
@@ -36,49 +36,50 @@ const Taint& SteeringTaint() {
   return kTaint;
 }
 
-Result<NodeIndex, Obstacle> FindDestination(const Cluster& cluster, std::span<const NodeLoad> loads,
-                                            const Resident& pod, Load usage, const Drain& drain,
-                                            const Options& options) {
+Result<NodeId, SkipReason> FindDestination(const NodeIndex& index, std::span<const NodeLoad> loads,
+                                           const PodInfo& pod, Load usage, const Drain& drain,
+                                           const Options& options) {
   const NodeRules& rules = pod.scheduling().node_rules;
   const bool by_taints = options.steering == Steering::kTaints;
-  if (by_taints && rules.Tolerates(SteeringTaint())) return Obstacle::kUnsteerable;
-  const Fit fit(cluster, pod);
-  if (!fit.judged()) return Obstacle::kUnjudgeable;
+  if (by_taints && rules.Tolerates(SteeringTaint())) return SkipReason::kUnsteerable;
+  const Fit fit(index, pod);
+  if (!fit.judged()) return SkipReason::kUnjudgeable;
   // Only an idle node justifies starting. Our own moves then fill it, which must not stop us.
   const bool needs_low = drain.cause == Cause::kHighLoad && !drain.begun;
-  const Requests& all_requests = cluster.RequestsOf(*pod.pod);
-  const Load requests = Cluster::ToLoad(all_requests);
-  NodeIndex best = kNoNode;
+  const scheduling::Requests& all_requests = index.RequestsOf(*pod.pod);
+  const Load requests = NodeIndex::ToLoad(all_requests);
+  NodeId best = kNoNode;
   double best_score = -1;
   int full = 0;
-  Obstacle nearest_miss = Obstacle::kNoHeadroom;
-  for (NodeIndex node = 0; node < loads.size(); ++node) {
+  SkipReason nearest_miss = SkipReason::kNoHeadroom;
+  for (NodeId node = 0; node < loads.size(); ++node) {
     const NodeLoad& load = loads[node];
     if (!load.CanTake(usage)) {
       full += fit.Reaches(node) ? 1 : 0;
       continue;
     }
     if (needs_low && load.node_class != NodeClass::kLow) {
-      if (nearest_miss == Obstacle::kNoHeadroom) nearest_miss = Obstacle::kNoLowNode;
+      if (nearest_miss == SkipReason::kNoHeadroom) nearest_miss = SkipReason::kNoLowNode;
       continue;
     }
-    nearest_miss = Obstacle::kSchedulingRules;
+    nearest_miss = SkipReason::kSchedulingRules;
     // A pod that fits nowhere is tried on every node, so it is spared the scoring.
-    if (best == kNoNode && !(cluster.HasRoom(all_requests, node) && fit.Allows(node))) continue;
-    const int balance = BalanceImprovement(cluster.Requested(node), requests, load.allocatable);
+    if (best == kNoNode && !(index.HasRoom(all_requests, node) && fit.Allows(node))) continue;
+    const int balance =
+        scheduling::BalanceImprovement(index.Requested(node), requests, load.allocatable);
     const double score =
         PlacementScore(load.peak + usage, load.allocatable, balance, options.weights);
     if (score <= best_score || !fit.Allows(node)) continue;
-    if (by_taints && HasForeignSoftTaint(*cluster.nodes()[node], rules)) continue;
+    if (by_taints && HasForeignSoftTaint(*index.nodes()[node], rules)) continue;
     best = node;
     best_score = score;
   }
   if (best == kNoNode) return nearest_miss;
   if (!by_taints) return best;
-  if (StraysWhileTerminating(cluster, loads, pod, usage, best)) return Obstacle::kUnsteerable;
+  if (StraysWhileTerminating(index, loads, pod, usage, best)) return SkipReason::kUnsteerable;
   // Memory pressure cannot wait for perfect steering.
   if (drain.cause == Cause::kHighLoad && full > options.max_tainted_nodes)
-    return Obstacle::kTaintLimit;
+    return SkipReason::kTaintLimit;
   return best;
 }
 

@@ -14,8 +14,8 @@ namespace ballast::rebalancer {
 
 // The best node for a pod that will use `usage`: one that passes the hard rules and stays under
 // its ceiling, and to which the replacement can be steered. `loads` includes every booking.
-Result<NodeIndex, Obstacle> FindDestination(const Cluster& cluster, std::span<const NodeLoad> loads,
-                                            const Resident& pod, Load usage, const Drain& drain,
-                                            const Options& options);
+Result<NodeId, SkipReason> FindDestination(const NodeIndex& index, std::span<const NodeLoad> loads,
+                                           const PodInfo& pod, Load usage, const Drain& drain,
+                                           const Options& options);
 
 }  // namespace ballast::rebalancer

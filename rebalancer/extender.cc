@@ -10,19 +10,20 @@ constexpr int kTopScore = 10;
 constexpr int kNeutralScore = 5;
 
 // What a node gains with the pod. A replacement is already promised to its own destination.
-Load AddedLoad(const LoadBoard::Entry& entry, std::string_view node, const Move* move, Load usage) {
+Load AddedLoad(const NodeLoadSnapshot::Entry& entry, std::string_view node, const Move* move,
+               Load usage) {
   return move != nullptr && move->destination == node ? entry.promised : entry.promised + usage;
 }
 
 }  // namespace
 
-std::vector<Admission> FilterNodes(const LoadBoard& board, const Pod& pod,
+std::vector<Admission> FilterNodes(const NodeLoadSnapshot& loads, const Pod& pod,
                                    std::span<const std::string_view> nodes) {
-  const Move* move = board.FindMove(pod);
+  const Move* move = loads.FindMove(pod);
   std::vector<Admission> admissions;
   admissions.reserve(nodes.size());
   for (const std::string_view node : nodes) {
-    const LoadBoard::Entry* entry = board.FindNode(node);
+    const NodeLoadSnapshot::Entry* entry = loads.FindNode(node);
     if (entry != nullptr && entry->load.drain &&
         entry->load.drain->cause == Cause::kMemoryPressure) {
       admissions.push_back(Admission::kMemoryPressure);
@@ -45,15 +46,15 @@ std::vector<Admission> FilterNodes(const LoadBoard& board, const Pod& pod,
   return admissions;
 }
 
-std::vector<int> PrioritizeNodes(const LoadBoard& board, const Pod& pod,
+std::vector<int> PrioritizeNodes(const NodeLoadSnapshot& loads, const Pod& pod,
                                  std::span<const std::string_view> nodes) {
-  const Move* move = board.FindMove(pod);
-  const Load usage = board.ExpectedUsage(pod);
+  const Move* move = loads.FindMove(pod);
+  const Load usage = loads.ExpectedUsage(pod);
   const Load requests = RequestedLoad(pod);
   std::vector<int> scores(nodes.size());
   std::vector<std::pair<double, std::size_t>> ranked;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
-    const LoadBoard::Entry* entry = board.FindNode(nodes[index]);
+    const NodeLoadSnapshot::Entry* entry = loads.FindNode(nodes[index]);
     if (entry == nullptr) {
       scores[index] = kNeutralScore;
       continue;
@@ -61,9 +62,10 @@ std::vector<int> PrioritizeNodes(const LoadBoard& board, const Pod& pod,
     const NodeLoad& load = entry->load;
     const Load added = AddedLoad(*entry, nodes[index], move, usage);
     if (!load.CanTake(added)) continue;
-    const int balance = BalanceImprovement(entry->requested, requests, load.allocatable);
+    const int balance =
+        scheduling::BalanceImprovement(entry->requested, requests, load.allocatable);
     ranked.emplace_back(
-        PlacementScore(load.peak + added, load.allocatable, balance, board.weights()), index);
+        PlacementScore(load.peak + added, load.allocatable, balance, loads.weights()), index);
   }
   if (ranked.empty()) return scores;
   const double worst = std::ranges::min(ranked).first;

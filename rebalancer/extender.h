@@ -15,12 +15,12 @@ enum class Admission : std::uint8_t { kAdmitted, kMemoryPressure, kNoHeadroom, k
 
 // Confines a replacement to its planned destination, or if that is not offered to nodes that can
 // take it. Other pods are only kept from memory pressure. Never refuses every node.
-[[nodiscard]] std::vector<Admission> FilterNodes(const LoadBoard& board, const Pod& pod,
+[[nodiscard]] std::vector<Admission> FilterNodes(const NodeLoadSnapshot& loads, const Pod& pod,
                                                  std::span<const std::string_view> nodes);
 
 // Scores from 0 to 10: 0 where the pod would cross a line, 5 where nothing is known, and otherwise
 // the planner's score, stretched so that the best node offered gets 10 and the worst 1.
-[[nodiscard]] std::vector<int> PrioritizeNodes(const LoadBoard& board, const Pod& pod,
+[[nodiscard]] std::vector<int> PrioritizeNodes(const NodeLoadSnapshot& loads, const Pod& pod,
                                                std::span<const std::string_view> nodes);
 
 }  // namespace ballast::rebalancer

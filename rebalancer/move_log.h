@@ -32,7 +32,7 @@ struct Move {
 };
 
 // A move whose pod has been evicted.
-struct Flight {
+struct InFlightMove {
   Move move;
   Now evicted;
   std::optional<Timestamp> gone;  // When the evicted pod was first missed.
@@ -44,22 +44,22 @@ struct Flight {
   [[nodiscard]] bool awaits_binding() const { return !ended && landed_on.empty(); }
 };
 
-struct BackOff {
+struct BackOffState {
   Instant until;
-  int strikes = 0;
+  int failures = 0;
 };
 
 // What the rebalancer remembers of its own actions. TrackMoves keeps it current.
-struct Ledger {
-  std::vector<Flight> flights;                            // Oldest first.
-  std::map<std::string, BackOff, std::less<>> back_offs;  // By workload.
+struct MoveLog {
+  std::vector<InFlightMove> in_flight;                         // Oldest first.
+  std::map<std::string, BackOffState, std::less<>> back_offs;  // By workload.
 
   // Call it before the request is sent, so that the replacement cannot be scheduled unexpected.
   void RecordEviction(Move move, Now now);
   // Takes back the record of an eviction that certainly did not happen.
   void Withdraw(std::string_view pod_uid);
   // Leaves a workload alone for `period`, doubled for each strike that it already has.
-  void Strike(const std::string& workload, Duration period, Instant now);
+  void BackOff(const std::string& workload, Duration period, Instant now);
   [[nodiscard]] bool IsBackedOff(std::string_view workload, Instant now) const;
   // Drops what can no longer affect a decision.
   void Expire(const Options& options, Instant now);

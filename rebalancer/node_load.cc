@@ -50,25 +50,25 @@ struct Arrivals {
 
 class Assessor {
  public:
-  Assessor(const Cluster& cluster, const Ledger& ledger, const Context& context)
-      : cluster_(cluster), context_(context), departures_(cluster.nodes().size()) {
-    for (NodeIndex node = 0; node < cluster.nodes().size(); ++node) {
-      const Load allocatable = cluster.Allocatable(node);
+  Assessor(const NodeIndex& index, const MoveLog& move_log, const Context& context)
+      : index_(index), context_(context), departures_(index.nodes().size()) {
+    for (NodeId node = 0; node < index.nodes().size(); ++node) {
+      const Load allocatable = index.Allocatable(node);
       const bool sized = allocatable.cpu > 0 && allocatable.memory > 0;
-      usage_.push_back(sized ? context.history.OfNode(cluster.nodes()[node]->name, context.now.wall)
+      usage_.push_back(sized ? context.history.OfNode(index.nodes()[node]->name, context.now.wall)
                              : std::nullopt);
     }
     arriving_.resize(usage_.size());
-    for (const Flight& flight : ledger.flights) Book(flight);
+    for (const InFlightMove& flight : move_log.in_flight) Book(flight);
     DrawLines();
   }
 
-  [[nodiscard]] NodeLoad Assess(NodeIndex node) const {
-    NodeLoad load{.allocatable = cluster_.Allocatable(node)};
+  [[nodiscard]] NodeLoad Assess(NodeId node) const {
+    NodeLoad load{.allocatable = index_.Allocatable(node)};
     if (!usage_[node]) return load;
-    const NodeUsage& usage = *usage_[node];
+    const scheduling::NodeUsage& usage = *usage_[node];
     const Lines lines = LinesOf(node);
-    load.node_class = Classify(*cluster_.nodes()[node], usage, lines);
+    load.node_class = Classify(*index_.nodes()[node], usage, lines);
     load.high = Min(lines.high, load.allocatable);
     load.ceiling = load.high;
     load.measured = usage.latest;
@@ -76,7 +76,7 @@ class Assessor {
     load.peak = usage.peak + load.arriving;
     load.level = LevelOf(node);
     // A node that is not ready belongs to the node controller, and could not stop a pod anyway.
-    if (!cluster_.nodes()[node]->ready) return load;
+    if (!index_.nodes()[node]->ready) return load;
     ApplyMemoryMarks(node, load);
     if (!load.drain && load.node_class == NodeClass::kHigh) BeginDrain(usage, lines, load);
     if (!departures_[node].empty()) ContinueDrain(departures_[node].back()->move, load);
@@ -84,10 +84,10 @@ class Assessor {
   }
 
  private:
-  void Book(const Flight& flight) {
-    const NodeIndex source = cluster_.FindNode(flight.move.pod.placement->node_name);
+  void Book(const InFlightMove& flight) {
+    const NodeId source = index_.FindNode(flight.move.pod.placement->node_name);
     if (source != kNoNode) departures_[source].push_back(&flight);
-    const NodeIndex node = cluster_.FindNode(flight.landed_on);
+    const NodeId node = index_.FindNode(flight.landed_on);
     if (node == kNoNode || !usage_[node]) return;
     // Whatever the replacement was using when the node was sampled is in that sample already.
     const auto shown =
@@ -113,11 +113,11 @@ class Assessor {
     const Policies& policies = context_.policies;
     std::vector<Load> sums(policies.all.size());
     std::vector<int> counts(policies.all.size());
-    for (NodeIndex node = 0; node < usage_.size(); ++node) {
+    for (NodeId node = 0; node < usage_.size(); ++node) {
       if (!usage_[node]) continue;
       for (const Resource resource : kResources) {
         sums[policies.of_node[node]][resource] +=
-            100 * usage_[node]->mean[resource] / cluster_.Allocatable(node)[resource];
+            100 * usage_[node]->mean[resource] / index_.Allocatable(node)[resource];
       }
       ++counts[policies.of_node[node]];
     }
@@ -128,36 +128,37 @@ class Assessor {
     }
   }
 
-  [[nodiscard]] Lines LinesOf(NodeIndex node) const {
+  [[nodiscard]] Lines LinesOf(NodeId node) const {
     Lines lines = percents_[context_.policies.of_node[node]];
     for (Load* line : {&lines.low, &lines.drain, &lines.high}) {
       for (const Resource resource : kResources) {
-        (*line)[resource] = LineAt((*line)[resource], cluster_.Allocatable(node)[resource]);
+        (*line)[resource] = ThresholdAt((*line)[resource], index_.Allocatable(node)[resource]);
       }
     }
     return lines;
   }
 
-  static NodeClass Classify(const Node& node, const NodeUsage& usage, const Lines& lines) {
+  static NodeClass Classify(const Node& node, const scheduling::NodeUsage& usage,
+                            const Lines& lines) {
     if (!usage.whole_window) return NodeClass::kNormal;
     if (!usage.least.Within(lines.high)) return NodeClass::kHigh;
     const bool open = node.ready && !node.unschedulable;
     return open && usage.peak.Within(lines.low) ? NodeClass::kLow : NodeClass::kNormal;
   }
 
-  [[nodiscard]] Load LevelOf(NodeIndex node) const {
-    const NodeUsage& usage = *usage_[node];
+  [[nodiscard]] Load LevelOf(NodeId node) const {
+    const scheduling::NodeUsage& usage = *usage_[node];
     // A burst of CPU passes by itself. Memory stays taken.
     Load level{std::min(usage.latest.cpu, usage.mean.cpu), usage.latest.memory};
-    for (const Resident* resident : cluster_.PodsOn(node)) {
-      if (!resident->pod->terminating) continue;
+    for (const PodInfo* info : index_.PodsOn(node)) {
+      if (!info->pod->terminating) continue;
       const auto leaving =
-          context_.history.OfPod(resident->home->name, resident->pod->name, context_.now.wall);
+          context_.history.OfPod(info->home->name, info->pod->name, context_.now.wall);
       if (leaving) level = level - leaving->latest;
     }
     // A sample this soon may or may not include an evicted pod, so subtracting it could count it
     // twice. What we expected the node to fall to is right either way.
-    for (const Flight* flight : departures_[node]) {
+    for (const InFlightMove* flight : departures_[node]) {
       if (usage.at - flight->gone.value_or(flight->evicted.wall) < context_.options.metrics_lag) {
         level = Min(level, flight->move.source_after);
       }
@@ -165,9 +166,9 @@ class Assessor {
     return level;
   }
 
-  void ApplyMemoryMarks(NodeIndex node, NodeLoad& load) const {
+  void ApplyMemoryMarks(NodeId node, NodeLoad& load) const {
     const auto& marks = context_.policies.all[context_.policies.of_node[node]].memory;
-    const auto capacity = static_cast<double>(cluster_.nodes()[node]->memory_capacity);
+    const auto capacity = static_cast<double>(index_.nodes()[node]->memory_capacity);
     if (!marks || capacity <= 0) return;
     const double under_lower = std::ceil(capacity * marks->lower / 100) - 1;
     load.ceiling.memory = std::min(load.ceiling.memory, under_lower);
@@ -176,7 +177,7 @@ class Assessor {
     }
   }
 
-  static void BeginDrain(const NodeUsage& usage, const Lines& lines, NodeLoad& load) {
+  static void BeginDrain(const scheduling::NodeUsage& usage, const Lines& lines, NodeLoad& load) {
     Drain drain{Cause::kHighLoad, {kUnbounded, kUnbounded}};
     for (const Resource resource : kResources) {
       if (usage.least[resource] > lines.high[resource] &&
@@ -200,24 +201,24 @@ class Assessor {
     load.drain = Drain{last.cause, last.source_goal, true};
   }
 
-  const Cluster& cluster_;
+  const NodeIndex& index_;
   const Context& context_;
-  std::vector<std::vector<const Flight*>> departures_;
-  std::vector<std::optional<NodeUsage>> usage_;
+  std::vector<std::vector<const InFlightMove*>> departures_;
+  std::vector<std::optional<scheduling::NodeUsage>> usage_;
   std::vector<Arrivals> arriving_;
   std::vector<Lines> percents_;  // By policy.
 };
 
 }  // namespace
 
-double LineAt(double percent, double whole) { return std::trunc(percent * 0.01 * whole); }
+double ThresholdAt(double percent, double whole) { return std::trunc(percent * 0.01 * whole); }
 
-std::vector<NodeLoad> AssessNodes(const Cluster& cluster, const Ledger& ledger,
+std::vector<NodeLoad> AssessNodes(const NodeIndex& index, const MoveLog& move_log,
                                   const Context& context) {
-  const Assessor assessor(cluster, ledger, context);
+  const Assessor assessor(index, move_log, context);
   std::vector<NodeLoad> loads;
-  loads.reserve(cluster.nodes().size());
-  for (NodeIndex node = 0; node < cluster.nodes().size(); ++node) {
+  loads.reserve(index.nodes().size());
+  for (NodeId node = 0; node < index.nodes().size(); ++node) {
     loads.push_back(assessor.Assess(node));
   }
   return loads;

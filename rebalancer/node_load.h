@@ -13,7 +13,7 @@ namespace ballast::rebalancer {
 
 // What every decision reads beside the cluster and the ledger.
 struct Context {
-  const UsageHistory& history;
+  const scheduling::UsageHistory& history;
   const Policies& policies;  // Resolved for the same nodes as the cluster has.
   const Options& options;
   Now now;
@@ -51,10 +51,10 @@ struct NodeLoad {
 };
 
 // A percentage as an amount, rounded down.
-[[nodiscard]] double LineAt(double percent, double whole);
+[[nodiscard]] double ThresholdAt(double percent, double whole);
 
 // Judges every node, in the cluster's order, allowing for moves that samples do not show yet.
-[[nodiscard]] std::vector<NodeLoad> AssessNodes(const Cluster& cluster, const Ledger& ledger,
+[[nodiscard]] std::vector<NodeLoad> AssessNodes(const NodeIndex& index, const MoveLog& move_log,
                                                 const Context& context);
 
 }  // namespace ballast::rebalancer

@@ -4,14 +4,15 @@
 
 namespace ballast::rebalancer {
 
-LoadBoard::LoadBoard(const Cluster& cluster, const Ledger& ledger, const Context& context)
+NodeLoadSnapshot::NodeLoadSnapshot(const NodeIndex& index, const MoveLog& move_log,
+                                   const Context& context)
     : weights_(context.options.weights) {
-  const std::vector<NodeLoad> loads = AssessNodes(cluster, ledger, context);
-  for (NodeIndex node = 0; node < loads.size(); ++node) {
+  const std::vector<NodeLoad> loads = AssessNodes(index, move_log, context);
+  for (NodeId node = 0; node < loads.size(); ++node) {
     if (loads[node].node_class == NodeClass::kUnmeasured) continue;
-    nodes_[HashName(cluster.nodes()[node]->name)] = {loads[node], cluster.Requested(node)};
+    nodes_[HashName(index.nodes()[node]->name)] = {loads[node], index.Requested(node)};
   }
-  for (const Flight& flight : ledger.flights) {
+  for (const InFlightMove& flight : move_log.in_flight) {
     if (!flight.awaits_binding()) continue;
     // The pod's shared parts belong to the thread that made them.
     unbound_.emplace_back(flight.move).pod = {
@@ -19,11 +20,11 @@ LoadBoard::LoadBoard(const Cluster& cluster, const Ledger& ledger, const Context
     const auto found = nodes_.find(HashName(flight.move.destination));
     if (found != nodes_.end()) found->second.promised += flight.move.usage;
   }
-  for (const Resident& resident : cluster.residents()) {
-    const auto& owner = resident.pod->identity->owner;
-    if (!owner || !resident.ready()) continue;
+  for (const PodInfo& info : index.pods()) {
+    const auto& owner = info.pod->identity->owner;
+    if (!owner || !info.ready()) continue;
     if (const auto usage =
-            context.history.OfPod(resident.home->name, resident.pod->name, context.now.wall)) {
+            context.history.OfPod(info.home->name, info.pod->name, context.now.wall)) {
       Total& total = workloads_[HashName(owner->uid)];
       total.usage += usage->latest;
       ++total.pods;
@@ -31,18 +32,18 @@ LoadBoard::LoadBoard(const Cluster& cluster, const Ledger& ledger, const Context
   }
 }
 
-const LoadBoard::Entry* LoadBoard::FindNode(std::string_view name) const {
+const NodeLoadSnapshot::Entry* NodeLoadSnapshot::FindNode(std::string_view name) const {
   const auto found = nodes_.find(HashName(name));
   return found == nodes_.end() ? nullptr : &found->second;
 }
 
-const Move* LoadBoard::FindMove(const Pod& pod) const {
+const Move* NodeLoadSnapshot::FindMove(const Pod& pod) const {
   if (!pod.identity->owner) return nullptr;
   const auto found = std::ranges::find(unbound_, pod.identity->owner->uid, &Move::workload);
   return found == unbound_.end() ? nullptr : &*found;
 }
 
-Load LoadBoard::ExpectedUsage(const Pod& pod) const {
+Load NodeLoadSnapshot::ExpectedUsage(const Pod& pod) const {
   if (const Move* move = FindMove(pod)) return move->usage;
   const auto& owner = pod.identity->owner;
   const auto found = owner ? workloads_.find(HashName(owner->uid)) : workloads_.end();

@@ -13,7 +13,7 @@ namespace ballast::rebalancer {
 
 // A copy of what others need from the rebalancer between plans. It refers to nothing and never
 // changes, so any thread may read it.
-class LoadBoard {
+class NodeLoadSnapshot {
  public:
   struct Entry {
     NodeLoad load;
@@ -21,7 +21,7 @@ class LoadBoard {
     Load promised;  // To replacements that are not bound yet.
   };
 
-  LoadBoard(const Cluster& cluster, const Ledger& ledger, const Context& context);
+  NodeLoadSnapshot(const NodeIndex& index, const MoveLog& move_log, const Context& context);
 
   // Null for a node that is unknown or has no fresh sample.
   [[nodiscard]] const Entry* FindNode(std::string_view name) const;
@@ -29,7 +29,7 @@ class LoadBoard {
   [[nodiscard]] const Move* FindMove(const Pod& pod) const;
   // That move's usage, or else the mean of the pod's workload, or else its requests.
   [[nodiscard]] Load ExpectedUsage(const Pod& pod) const;
-  [[nodiscard]] ScoreWeights weights() const { return weights_; }
+  [[nodiscard]] scheduling::ScoreWeights weights() const { return weights_; }
 
  private:
   struct Total {
@@ -40,7 +40,7 @@ class LoadBoard {
   std::unordered_map<NameHash, Entry> nodes_;
   std::unordered_map<NameHash, Total> workloads_;
   std::vector<Move> unbound_;
-  ScoreWeights weights_;
+  scheduling::ScoreWeights weights_;
 };
 
 // The CPU and memory that a pod requests.

@@ -6,9 +6,20 @@
 
 #include "api/selector.h"
 #include "api/time.h"
+#include "scheduling/fit.h"
 #include "scheduling/score.h"
 
 namespace ballast::rebalancer {
+
+// The rebalancer's vocabulary for nodes and their load.
+using scheduling::Fit;
+using scheduling::kNoNode;
+using scheduling::kResources;
+using scheduling::Load;
+using scheduling::NodeId;
+using scheduling::NodeIndex;
+using scheduling::PodInfo;
+using scheduling::Resource;
 
 // Which pods may be evicted, beyond the protections that always hold.
 struct VictimFilter {
@@ -34,7 +45,7 @@ enum class Steering : std::uint8_t { kTaints, kExtender };
 struct Options {
   VictimFilter victims;
   Limits limits;
-  ScoreWeights weights;
+  scheduling::ScoreWeights weights;
   Steering steering = Steering::kTaints;
   int max_tainted_nodes = 500;
   // Points of allocatable under the high line to drain to; at most half the way to the low line.

@@ -22,37 +22,35 @@ enum class Wave : std::uint8_t { kNow, kLater };
 
 // A node that needs relief, and its pods that have not been ruled out.
 struct Source {
-  NodeIndex node;
+  NodeId node;
   std::vector<Victim> victims;
   int under_way = 0;
 };
 
-const std::string& WorkloadOf(const Resident& resident) {
-  return resident.pod->identity->owner->uid;
-}
+const std::string& WorkloadOf(const PodInfo& info) { return info.pod->identity->owner->uid; }
 
 class Planner {
  public:
-  Planner(Cluster& cluster, const Ledger& ledger, const WorkloadSet& changing,
+  Planner(NodeIndex& index, const MoveLog& move_log, const WorkloadSet& changing,
           const Context& context)
-      : cluster_(cluster),
-        ledger_(ledger),
+      : index_(index),
+        move_log_(move_log),
         changing_(changing),
         context_(context),
-        loads_(AssessNodes(cluster, ledger, context)),
-        convoy_(cluster, loads_, context.options) {}
+        loads_(AssessNodes(index, move_log, context)),
+        taint_planner_(index, loads_, context.options) {}
 
   Plan Run() && {
-    for (NodeIndex node = 0; node < loads_.size(); ++node) {
+    for (NodeId node = 0; node < loads_.size(); ++node) {
       const NodeLoad& load = loads_[node];
-      plan_.nodes.push_back({cluster_.nodes()[node]->name, load,
+      plan_.nodes.push_back({index_.nodes()[node]->name, load,
                              (load.drain ? load.level : load.measured) + load.arriving});
     }
-    for (const Flight& flight : ledger_.flights) NoteFlight(flight);
+    for (const InFlightMove& flight : move_log_.in_flight) NoteFlight(flight);
     FindSources();
-    for (const Flight& flight : ledger_.flights) BookFlight(flight);
+    for (const InFlightMove& flight : move_log_.in_flight) BookFlight(flight);
     TakeTurns(Wave::kNow);
-    for (const NodeIndex node : convoy_.NodesToTaint())
+    for (const NodeId node : taint_planner_.NodesToTaint())
       plan_.tainted.push_back(plan_.nodes[node].name);
     std::ranges::sort(plan_.tainted);
     TakeTurns(Wave::kLater);
@@ -60,20 +58,20 @@ class Planner {
       NodeReport& report = plan_.nodes[source.node];
       report.unhelped = ExcessOf(source.node) != Load{};
       if (!report.unhelped) {
-        report.obstacles.clear();
+        report.skip_reasons.clear();
       } else if (!source.victims.empty()) {
-        report.obstacles[Obstacle::kTooSmall] += static_cast<int>(source.victims.size());
+        report.skip_reasons[SkipReason::kTooSmall] += static_cast<int>(source.victims.size());
       }
     }
     return std::move(plan_);
   }
 
  private:
-  [[nodiscard]] Load ExcessOf(NodeIndex node) const {
+  [[nodiscard]] Load ExcessOf(NodeId node) const {
     return loads_[node].level - loads_[node].drain->goal;
   }
 
-  void NoteFlight(const Flight& flight) {
+  void NoteFlight(const InFlightMove& flight) {
     evicted_.insert(flight.move.pod.placement->uid);
     if (flight.ended) return;
     moving_.insert(flight.move.workload());
@@ -81,36 +79,35 @@ class Planner {
     ++under_way_;
   }
 
-  void BookFlight(const Flight& flight) {
+  void BookFlight(const InFlightMove& flight) {
     const Move& move = flight.move;
-    const NamespaceView* home = cluster_.FindNamespace(move.ns);
+    const scheduling::NamespaceView* home = index_.FindNamespace(move.ns);
     if (!flight.awaits_binding() || move.destination.empty() || home == nullptr) return;
-    const NodeIndex destination = cluster_.FindNode(move.destination);
-    convoy_.Add({&cluster_.Add({&move.pod, home, destination}), move.usage, destination});
+    const NodeId destination = index_.FindNode(move.destination);
+    taint_planner_.Add({&index_.Add({&move.pod, home, destination}), move.usage, destination});
     if (destination != kNoNode) BookUsage(destination, move.usage);
   }
 
-  void BookUsage(NodeIndex node, Load usage) {
+  void BookUsage(NodeId node, Load usage) {
     loads_[node].peak += usage;
     plan_.nodes[node].after += usage;
   }
 
   void FindSources() {
-    for (NodeIndex node = 0; node < loads_.size(); ++node) {
+    for (NodeId node = 0; node < loads_.size(); ++node) {
       if (!loads_[node].drain || ExcessOf(node) == Load{}) continue;
       Source& source = sources_.emplace_back(Source{node});
-      for (const Flight& flight : ledger_.flights) {
+      for (const InFlightMove& flight : move_log_.in_flight) {
         if (!flight.ended && flight.move.pod.placement->node_name == plan_.nodes[node].name)
           ++source.under_way;
       }
-      for (const Resident* resident : cluster_.PodsOn(node)) {
-        if (resident->pod->terminating || evicted_.contains(resident->pod->placement->uid))
-          continue;
-        const Result<Victim, Obstacle> victim = Examine(*resident, loads_[node].drain->cause);
+      for (const PodInfo* info : index_.PodsOn(node)) {
+        if (info->pod->terminating || evicted_.contains(info->pod->placement->uid)) continue;
+        const Result<Victim, SkipReason> victim = Examine(*info, loads_[node].drain->cause);
         if (victim) {
           source.victims.push_back(*victim);
         } else {
-          ++plan_.nodes[node].obstacles[victim.error()];
+          ++plan_.nodes[node].skip_reasons[victim.error()];
         }
       }
     }
@@ -121,36 +118,35 @@ class Planner {
     });
   }
 
-  Result<Victim, Obstacle> Examine(const Resident& resident, Cause cause) const {
+  Result<Victim, SkipReason> Examine(const PodInfo& info, Cause cause) const {
     const Timestamp now = context_.now.wall;
-    if (const auto protection = FindProtection(resident, context_.options.victims, now)) {
+    if (const auto protection = FindProtection(info, context_.options.victims, now)) {
       return *protection;
     }
-    if (const auto hold = FindWorkloadHold(resident, cause)) return *hold;
+    if (const auto hold = FindWorkloadHold(info, cause)) return *hold;
     const Limits& limits = context_.options.limits;
     if (std::min({limits.per_node, limits.per_namespace, limits.total}) <= 0)
-      return Obstacle::kMoveLimit;
-    const auto usage = context_.history.OfPod(resident.home->name, resident.pod->name, now);
-    if (!usage) return Obstacle::kUnmeasured;
-    return Victim{&resident, *usage};
+      return SkipReason::kMoveLimit;
+    const auto usage = context_.history.OfPod(info.home->name, info.pod->name, now);
+    if (!usage) return SkipReason::kUnmeasured;
+    return Victim{&info, *usage};
   }
 
-  [[nodiscard]] std::optional<Obstacle> FindWorkloadHold(const Resident& resident,
-                                                         Cause cause) const {
-    const std::string& workload = WorkloadOf(resident);
-    if (ledger_.IsBackedOff(workload, context_.now.instant)) return Obstacle::kBackedOff;
+  [[nodiscard]] std::optional<SkipReason> FindWorkloadHold(const PodInfo& info, Cause cause) const {
+    const std::string& workload = WorkloadOf(info);
+    if (move_log_.IsBackedOff(workload, context_.now.instant)) return SkipReason::kBackedOff;
     // Our own move unsettles a workload only for a moment. Its pods wait, and are judged
     // afterwards.
     if (moving_.contains(workload)) return std::nullopt;
     int ready = 0;
     bool settled = !changing_.contains(workload);
-    for (const Resident* sibling : cluster_.PodsOwnedBy(workload)) {
+    for (const PodInfo* sibling : index_.PodsOwnedBy(workload)) {
       if (sibling->pod->terminating || evicted_.contains(sibling->pod->placement->uid)) continue;
       ready += sibling->ready() ? 1 : 0;
       settled = settled && sibling->ready();
     }
-    if (resident.ready() && ready < 2) return Obstacle::kLastReadyReplica;
-    if (cause == Cause::kHighLoad && !settled) return Obstacle::kWorkloadChanging;
+    if (info.ready() && ready < 2) return SkipReason::kLastReadyReplica;
+    if (cause == Cause::kHighLoad && !settled) return SkipReason::kWorkloadChanging;
     return std::nullopt;
   }
 
@@ -178,12 +174,12 @@ class Planner {
     for (auto next = Choose(source, wave); next != source.victims.end();
          next = Choose(source, wave)) {
       const Victim victim = *next;
-      const Result<NodeIndex, Obstacle> found = FindDestination(
-          cluster_, loads_, *victim.resident, victim.usage.peak, drain, context_.options);
+      const Result<NodeId, SkipReason> found =
+          FindDestination(index_, loads_, *victim.info, victim.usage.peak, drain, context_.options);
       const bool expendable = drain.cause == Cause::kMemoryPressure &&
-                              victim.resident->scheduling().qos == QosClass::kBestEffort;
+                              victim.info->scheduling().qos == QosClass::kBestEffort;
       if (found && wave == Wave::kNow &&
-          !convoy_.Admits({victim.resident, victim.usage.peak, *found})) {
+          !taint_planner_.Admits({victim.info, victim.usage.peak, *found})) {
         return false;
       }
       source.victims.erase(next);
@@ -191,7 +187,7 @@ class Planner {
         Commit(source, victim, found ? *found : kNoNode, wave);
         return true;
       }
-      ++plan_.nodes[source.node].obstacles[found.error()];
+      ++plan_.nodes[source.node].skip_reasons[found.error()];
     }
     return false;
   }
@@ -207,43 +203,43 @@ class Planner {
     double best = 0;
     for (const Victim& victim : victims) best = std::max(best, relief_of(victim));
     double least = cause == Cause::kHighLoad ? std::min(kMinRelief, best * kMinPartOfBest) : 0;
-    const Resident* waiting = nullptr;
+    const PodInfo* waiting = nullptr;
     for (auto each = victims.begin(); each != victims.end(); ++each) {
       const double relief = relief_of(*each);
       if (relief <= 0 || relief < least) continue;
       // A more important pod does not go merely because a lesser one has to wait its turn.
-      if (waiting != nullptr && Outranks(*each->resident, *waiting)) break;
-      if (wave == Wave::kLater || !MustWait(*each->resident)) return each;
-      waiting = each->resident;
+      if (waiting != nullptr && Outranks(*each->info, *waiting)) break;
+      if (wave == Wave::kLater || !MustWait(*each->info)) return each;
+      waiting = each->info;
       least = std::max(least, relief * kMinPartOfBest);
     }
     return victims.end();
   }
 
-  static bool Outranks(const Resident& a, const Resident& b) {
+  static bool Outranks(const PodInfo& a, const PodInfo& b) {
     return a.scheduling().priority > b.scheduling().priority ||
            a.scheduling().qos > b.scheduling().qos;
   }
 
-  bool MustWait(const Resident& resident) {
-    return moving_.contains(WorkloadOf(resident)) ||
-           under_way_in_[resident.home->name] >= context_.options.limits.per_namespace;
+  bool MustWait(const PodInfo& info) {
+    return moving_.contains(WorkloadOf(info)) ||
+           under_way_in_[info.home->name] >= context_.options.limits.per_namespace;
   }
 
-  void Commit(Source& source, const Victim& victim, NodeIndex destination, Wave wave) {
-    const Resident& resident = *victim.resident;
+  void Commit(Source& source, const Victim& victim, NodeId destination, Wave wave) {
+    const PodInfo& info = *victim.info;
     NodeLoad& load = loads_[source.node];
     load.level = load.level - victim.usage.latest;
     load.drain->begun = true;
     plan_.nodes[source.node].after = load.level + load.arriving;
-    Move move{std::string(resident.home->name),
-              *resident.pod,
+    Move move{std::string(info.home->name),
+              *info.pod,
               "",
               load.drain->cause,
               victim.usage.peak,
               load.drain->goal,
               load.level};
-    cluster_.Relocate(resident, destination);
+    index_.Relocate(info, destination);
     if (destination != kNoNode) {
       move.destination = plan_.nodes[destination].name;
       BookUsage(destination, move.usage);
@@ -252,23 +248,23 @@ class Planner {
       plan_.later.push_back(std::move(move));
       return;
     }
-    for (const Resident* sibling : cluster_.PodsOwnedBy(WorkloadOf(resident))) {
+    for (const PodInfo* sibling : index_.PodsOwnedBy(WorkloadOf(info))) {
       move.siblings.push_back(HashName(sibling->pod->placement->uid));
     }
-    if (destination != kNoNode) convoy_.Add({&resident, move.usage, destination});
-    moving_.insert(WorkloadOf(resident));
-    ++under_way_in_[resident.home->name];
+    if (destination != kNoNode) taint_planner_.Add({&info, move.usage, destination});
+    moving_.insert(WorkloadOf(info));
+    ++under_way_in_[info.home->name];
     ++under_way_;
     ++source.under_way;
     plan_.moves.push_back(std::move(move));
   }
 
-  Cluster& cluster_;
-  const Ledger& ledger_;
+  NodeIndex& index_;
+  const MoveLog& move_log_;
   const WorkloadSet& changing_;
   const Context& context_;
   std::vector<NodeLoad> loads_;
-  Convoy convoy_;
+  TaintPlanner taint_planner_;
   std::vector<Source> sources_;
   std::unordered_set<std::string_view> evicted_;  // Pod UIDs; the watch may not show it yet.
   std::unordered_set<std::string_view> moving_;   // Workloads.
@@ -279,9 +275,9 @@ class Planner {
 
 }  // namespace
 
-Plan MakePlan(Cluster&& cluster, const Ledger& ledger, const WorkloadSet& changing,
+Plan MakePlan(NodeIndex&& index, const MoveLog& move_log, const WorkloadSet& changing,
               const Context& context) {
-  return Planner(cluster, ledger, changing, context).Run();
+  return Planner(index, move_log, changing, context).Run();
 }
 
 }  // namespace ballast::rebalancer

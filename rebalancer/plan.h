@@ -19,7 +19,7 @@ struct NodeReport {
   Load after;     // Once all moves, now and later, are done.
   // For a node that those moves leave over its goal: how many pods stay for each reason. Empty
   // there means that the load is not its pods'.
-  std::map<Obstacle, int> obstacles;
+  std::map<SkipReason, int> skip_reasons;
   bool unhelped = false;
 };
 
@@ -35,8 +35,8 @@ struct Plan {
 
 // Decides what to evict. `changing` holds the workloads that are scaling or rolling out. Plan again
 // on each new sample, and whenever a replacement is bound or becomes ready: that is what releases
-// the next moves. Books its moves in `cluster`, which is then of no further use.
-[[nodiscard]] Plan MakePlan(Cluster&& cluster, const Ledger& ledger, const WorkloadSet& changing,
+// the next moves. Books its moves in `index`, which is then of no further use.
+[[nodiscard]] Plan MakePlan(NodeIndex&& index, const MoveLog& move_log, const WorkloadSet& changing,
                             const Context& context);
 
 }  // namespace ballast::rebalancer

@@ -23,7 +23,7 @@ Result<Ok> CheckLinePair(const std::string& resource, std::optional<double> low,
   return Ok{};
 }
 
-Result<MemoryMarks> MakeMarks(const NodeLines& lines) {
+Result<MemoryMarks> MakeMarks(const NodeThresholds& lines) {
   const std::optional<int> threshold = lines.memory_evict_threshold_percent;
   if (!threshold) return Error{"the lower memory mark needs a memory eviction threshold"};
   if (*threshold < 1 || *threshold > 100) {
@@ -50,7 +50,7 @@ std::vector<std::size_t> ByPrecedence(std::span<const NodeSlo* const> slos) {
 
 }  // namespace
 
-Result<Policy> MakePolicy(const NodeLines& lines, const Policy& inherited) {
+Result<Policy> MakePolicy(const NodeThresholds& lines, const Policy& inherited) {
   Policy policy = inherited;
   if (lines.thresholds || lines.target_thresholds || lines.use_deviation_thresholds) {
     if (!lines.thresholds || !lines.target_thresholds) {
@@ -79,7 +79,7 @@ Policies ResolvePolicies(const Policy& flags, std::span<const NodeSlo* const> sl
       {flags}, std::vector<std::size_t>(nodes.size()), std::vector<NodeSloStatus>(slos.size())};
   for (const std::size_t index : ByPrecedence(slos)) {
     NodeSloStatus& status = policies.statuses[index];
-    Result<Policy> policy = MakePolicy(slos[index]->lines, flags);
+    Result<Policy> policy = MakePolicy(slos[index]->thresholds, flags);
     if (!policy) {
       status.error = policy.error();
       continue;

@@ -30,7 +30,7 @@ struct Policy {
 
 // Validates `lines`. The pair of balancing lines and the pair of memory marks are each taken from
 // `inherited` when omitted. For the flags, inherit from a default Policy.
-Result<Policy> MakePolicy(const NodeLines& lines, const Policy& inherited);
+Result<Policy> MakePolicy(const NodeThresholds& lines, const Policy& inherited);
 
 struct NodeSloStatus {
   std::optional<Error> error;  // An invalid NodeSLO governs nothing.

@@ -9,7 +9,7 @@
 namespace ballast::rebalancer {
 
 // What about the pod itself forbids its eviction, if anything. No cause overrides these.
-[[nodiscard]] std::optional<Obstacle> FindProtection(const Resident& resident,
-                                                     const VictimFilter& filter, Timestamp now);
+[[nodiscard]] std::optional<SkipReason> FindProtection(const PodInfo& info,
+                                                       const VictimFilter& filter, Timestamp now);
 
 }  // namespace ballast::rebalancer

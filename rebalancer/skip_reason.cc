@@ -2,49 +2,49 @@
 
 namespace ballast::rebalancer {
 
-ObstacleText Describe(Obstacle obstacle) {
-  switch (obstacle) {
-    case Obstacle::kStaticPod:
+SkipReasonText Describe(SkipReason reason) {
+  switch (reason) {
+    case SkipReason::kStaticPod:
       return {"StaticPod", "static pod"};
-    case Obstacle::kNoController:
+    case SkipReason::kNoController:
       return {"NoController", "no controller would replace it"};
-    case Obstacle::kDaemonSet:
+    case SkipReason::kDaemonSet:
       return {"DaemonSet", "belongs to a DaemonSet"};
-    case Obstacle::kJob:
+    case SkipReason::kJob:
       return {"Job", "belongs to a Job"};
-    case Obstacle::kOptedOut:
+    case SkipReason::kOptedOut:
       return {"OptedOut", "annotated against eviction"};
-    case Obstacle::kPriority:
+    case SkipReason::kPriority:
       return {"Priority", "priority is too high"};
-    case Obstacle::kStorage:
+    case SkipReason::kStorage:
       return {"Storage", "protected by its storage"};
-    case Obstacle::kFiltered:
+    case SkipReason::kFiltered:
       return {"Filtered", "outside the namespace or label filter"};
-    case Obstacle::kTooYoung:
+    case SkipReason::kTooYoung:
       return {"TooYoung", "started too recently"};
-    case Obstacle::kUnmeasured:
+    case SkipReason::kUnmeasured:
       return {"Unmeasured", "no fresh usage sample"};
-    case Obstacle::kTooSmall:
+    case SkipReason::kTooSmall:
       return {"TooSmall", "uses too little to help"};
-    case Obstacle::kLastReadyReplica:
+    case SkipReason::kLastReadyReplica:
       return {"LastReadyReplica", "last ready replica"};
-    case Obstacle::kWorkloadChanging:
+    case SkipReason::kWorkloadChanging:
       return {"WorkloadChanging", "workload is scaling, rolling out or not all ready"};
-    case Obstacle::kBackedOff:
+    case SkipReason::kBackedOff:
       return {"BackedOff", "an earlier move of its workload failed"};
-    case Obstacle::kUnjudgeable:
+    case SkipReason::kUnjudgeable:
       return {"Unjudgeable", "has a scheduling constraint that cannot be judged"};
-    case Obstacle::kNoLowNode:
+    case SkipReason::kNoLowNode:
       return {"NoLowNode", "no low node can take it"};
-    case Obstacle::kNoHeadroom:
+    case SkipReason::kNoHeadroom:
       return {"NoHeadroom", "would put any other node over its high line"};
-    case Obstacle::kSchedulingRules:
+    case SkipReason::kSchedulingRules:
       return {"SchedulingRules", "no node with headroom passes its scheduling rules"};
-    case Obstacle::kUnsteerable:
+    case SkipReason::kUnsteerable:
       return {"Unsteerable", "soft taints cannot steer its replacement"};
-    case Obstacle::kTaintLimit:
+    case SkipReason::kTaintLimit:
       return {"TaintLimit", "steering it would taint too many nodes"};
-    case Obstacle::kMoveLimit:
+    case SkipReason::kMoveLimit:
       return {"MoveLimit", "a limit on moves is zero"};
   }
   return {};

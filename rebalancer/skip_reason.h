@@ -6,7 +6,7 @@
 namespace ballast::rebalancer {
 
 // Why a pod stays on a node that needs relief.
-enum class Obstacle : std::uint8_t {
+enum class SkipReason : std::uint8_t {
   kStaticPod,
   kNoController,
   kDaemonSet,
@@ -30,11 +30,11 @@ enum class Obstacle : std::uint8_t {
   kMoveLimit,
 };
 
-struct ObstacleText {
+struct SkipReasonText {
   std::string_view name;     // Stable, for labels and JSON.
   std::string_view meaning;  // For people.
 };
 
-[[nodiscard]] ObstacleText Describe(Obstacle obstacle);
+[[nodiscard]] SkipReasonText Describe(SkipReason reason);
 
 }  // namespace ballast::rebalancer

@@ -6,68 +6,69 @@
 
 namespace ballast::rebalancer {
 
-Convoy::Member Convoy::MakeMember(const Traveller& traveller) const {
-  Member member{traveller, std::vector<bool>(loads_.size())};
-  const Fit fit(cluster_, *traveller.pod);
-  for (NodeIndex node = 0; node < loads_.size(); ++node) member.reaches[node] = fit.Reaches(node);
+TaintPlanner::Member TaintPlanner::MakeMember(const PendingReplacement& replacement) const {
+  Member member{replacement, std::vector<bool>(loads_.size())};
+  const Fit fit(index_, *replacement.pod);
+  for (NodeId node = 0; node < loads_.size(); ++node) member.reaches[node] = fit.Reaches(node);
   return member;
 }
 
-bool Convoy::NeedsTaint(NodeIndex node, const Member* joining) const {
+bool TaintPlanner::NeedsTaint(NodeId node, const Member* joining) const {
   const NodeLoad& load = loads_[node];
   if (load.drain && load.drain->cause == Cause::kMemoryPressure) return true;
   bool reached = joining != nullptr && joining->reaches[node];
-  Load unbooked = reached ? joining->traveller.usage : Load{};
+  Load unbooked = reached ? joining->replacement.usage : Load{};
   for (const Member& member : members_) {
     if (!member.reaches[node]) continue;
     reached = true;
-    if (member.traveller.destination != node) unbooked += member.traveller.usage;
+    if (member.replacement.destination != node) unbooked += member.replacement.usage;
   }
   return reached && !load.CanTake(unbooked);
 }
 
 // Otherwise the others could use up a traveller's destination and leave it only tainted nodes.
-bool Convoy::HoldsAllRequests(NodeIndex node, const Member& joining) const {
-  Requests sum = cluster_.RequestsOf(*joining.traveller.pod->pod);
+bool TaintPlanner::HoldsAllRequests(NodeId node, const Member& joining) const {
+  scheduling::Requests sum = index_.RequestsOf(*joining.replacement.pod->pod);
   if (!joining.reaches[node]) return true;
   for (const Member& member : members_) {
-    if (!member.reaches[node] || member.traveller.destination == node) continue;
-    const Requests& requests = cluster_.RequestsOf(*member.traveller.pod->pod);
+    if (!member.reaches[node] || member.replacement.destination == node) continue;
+    const scheduling::Requests& requests = index_.RequestsOf(*member.replacement.pod->pod);
     std::ranges::transform(sum, requests, sum.begin(), std::plus{});
   }
-  return cluster_.HasRoom(sum, node);
+  return index_.HasRoom(sum, node);
 }
 
-bool Convoy::Admits(const Traveller& traveller) const {
+bool TaintPlanner::Admits(const PendingReplacement& replacement) const {
   for (const Member& member : members_) {
-    if (Interfere(*member.traveller.pod, *traveller.pod)) return false;
+    if (Interfere(*member.replacement.pod, *replacement.pod)) return false;
   }
   // FindDestination has already judged a traveller that goes alone.
   if (options_.steering == Steering::kExtender || members_.empty()) return true;
-  const Member joining = MakeMember(traveller);
-  const auto stays_open = [&](NodeIndex node) {
+  const Member joining = MakeMember(replacement);
+  const auto stays_open = [&](NodeId node) {
     return node == kNoNode || !joining.reaches[node] ||
            (!NeedsTaint(node, &joining) && HoldsAllRequests(node, joining));
   };
-  if (!stays_open(traveller.destination)) return false;
+  if (!stays_open(replacement.destination)) return false;
   for (const Member& member : members_) {
-    if (!stays_open(member.traveller.destination)) return false;
+    if (!stays_open(member.replacement.destination)) return false;
   }
   int tainted = 0;
-  for (NodeIndex node = 0; node < loads_.size(); ++node)
-    tainted += NeedsTaint(node, &joining) ? 1 : 0;
+  for (NodeId node = 0; node < loads_.size(); ++node) tainted += NeedsTaint(node, &joining) ? 1 : 0;
   return tainted <= options_.max_tainted_nodes;
 }
 
-void Convoy::Add(const Traveller& traveller) { members_.push_back(MakeMember(traveller)); }
+void TaintPlanner::Add(const PendingReplacement& replacement) {
+  members_.push_back(MakeMember(replacement));
+}
 
-std::vector<NodeIndex> Convoy::NodesToTaint() const {
-  std::vector<NodeIndex> nodes;
+std::vector<NodeId> TaintPlanner::NodesToTaint() const {
+  std::vector<NodeId> nodes;
   if (options_.steering == Steering::kExtender) return nodes;
-  for (NodeIndex node = 0; node < loads_.size(); ++node) {
+  for (NodeId node = 0; node < loads_.size(); ++node) {
     if (NeedsTaint(node, nullptr)) nodes.push_back(node);
   }
-  std::ranges::sort(nodes, {}, [&](NodeIndex node) {
+  std::ranges::sort(nodes, {}, [&](NodeId node) {
     const NodeLoad& load = loads_[node];
     const bool pressed = load.drain && load.drain->cause == Cause::kMemoryPressure;
     return std::tuple(!pressed, -load.peak.ShareOf(load.ceiling), node);

@@ -15,11 +15,11 @@ struct Outcome {
   };
 
   Kind kind;
-  Flight flight;
+  InFlightMove flight;
 };
 
 // Advances the ledger to what the cluster shows, backs off from the workloads of wasted and lost
 // moves, and returns what has happened since the last call. Call it before each plan.
-std::vector<Outcome> TrackMoves(const Cluster& cluster, const Context& context, Ledger& ledger);
+std::vector<Outcome> TrackMoves(const NodeIndex& index, const Context& context, MoveLog& move_log);
 
 }  // namespace ballast::rebalancer

@@ -22,14 +22,14 @@ double Relief(Load usage, Load excess) {
 
 void RankVictims(Cause cause, Load excess, std::vector<Victim>& victims) {
   std::ranges::sort(victims, {}, [&](const Victim& victim) {
-    const PodScheduling& rules = victim.resident->scheduling();
+    const PodScheduling& rules = victim.info->scheduling();
     const double relief = Relief(victim.usage.latest, excess);
     const bool pressure = cause == Cause::kMemoryPressure;
     const bool cures = !pressure && relief >= 1;
     return std::tuple(pressure && rules.qos != QosClass::kBestEffort, rules.priority,
                       pressure ? QosClass::kBestEffort : rules.qos, !cures,
-                      cures ? relief : -relief, victim.resident->home->name,
-                      std::string_view(victim.resident->pod->name));
+                      cures ? relief : -relief, victim.info->home->name,
+                      std::string_view(victim.info->pod->name));
   });
 }
 

@@ -9,8 +9,8 @@
 namespace ballast::rebalancer {
 
 struct Victim {
-  const Resident* resident = nullptr;
-  PodUsage usage;
+  const PodInfo* info = nullptr;
+  scheduling::PodUsage usage;
 };
 
 // The part of a node's `excess` that a pod removes: 1 or more if the pod alone cures the node.

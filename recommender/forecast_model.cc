@@ -59,26 +59,26 @@ class Echoes {
 
 // Ridge regression, drawn toward a plain rule the more the forecast errs. The matrix is positive
 // definite, so elimination needs no pivoting.
-Clues WeightsOf(const ForecastModel& model) {
-  Clues weights{};
+Features WeightsOf(const ForecastModel& model) {
+  Features weights{};
   weights[kRecentPeak] = 0.3;
   weights[kDailyRise] = 0.5;
   weights[kWeeklyRise] = 0.2;
   const double pull = 0.2 * (model.error * model.error + 1e-4);
-  std::array<Clues, kClueCount> matrix = model.clue_products;
-  for (int i = 0; i < kClueCount; ++i) {
+  std::array<Features, kFeatureCount> matrix = model.feature_products;
+  for (int i = 0; i < kFeatureCount; ++i) {
     matrix[i][i] += pull;
     weights[i] = model.outcome_products[i] + pull * weights[i];
   }
-  for (int pivot = 0; pivot < kClueCount; ++pivot) {
-    for (int row = 0; row < kClueCount; ++row) {
+  for (int pivot = 0; pivot < kFeatureCount; ++pivot) {
+    for (int row = 0; row < kFeatureCount; ++row) {
       if (row == pivot) continue;
       const double factor = matrix[row][pivot] / matrix[pivot][pivot];
-      for (int i = pivot; i < kClueCount; ++i) matrix[row][i] -= factor * matrix[pivot][i];
+      for (int i = pivot; i < kFeatureCount; ++i) matrix[row][i] -= factor * matrix[pivot][i];
       weights[row] -= factor * weights[pivot];
     }
   }
-  for (int i = 0; i < kClueCount; ++i) weights[i] /= matrix[i][i];
+  for (int i = 0; i < kFeatureCount; ++i) weights[i] /= matrix[i][i];
   return weights;
 }
 
@@ -87,19 +87,19 @@ void Blend(double& mean, double value, double count, double memory) {
   mean += (value - mean) / std::min(count, memory);
 }
 
-void Fit(ForecastModel& model, const Guess& guess, double actual) {
+void Fit(ForecastModel& model, const Prediction& prediction, double actual) {
   // One outage or flood must not rewrite the weights, so a miss far beyond the usual counts less.
-  const double miss = std::abs(actual - guess.peak) / guess.scale;
+  const double miss = std::abs(actual - prediction.peak) / prediction.scale;
   const double usual_limit = 5 * (model.error + 0.01);
-  const double weight = (actual > guess.peak ? kWeightOfFallingShort : 1) * usual_limit /
-                        std::max(miss, usual_limit) / (guess.scale * guess.scale);
+  const double weight = (actual > prediction.peak ? kWeightOfFallingShort : 1) * usual_limit /
+                        std::max(miss, usual_limit) / (prediction.scale * prediction.scale);
   // The first lessons are diluted, which leaves the plain rule in charge for a while.
   const double count = model.lessons + kErrorMemory;
-  for (int i = 0; i < kClueCount; ++i) {
-    const double weighted = weight * guess.clues[i];
+  for (int i = 0; i < kFeatureCount; ++i) {
+    const double weighted = weight * prediction.features[i];
     Blend(model.outcome_products[i], weighted * actual, count, kLongMemory);
-    for (int j = 0; j < kClueCount; ++j) {
-      Blend(model.clue_products[i][j], weighted * guess.clues[j], count, kLongMemory);
+    for (int j = 0; j < kFeatureCount; ++j) {
+      Blend(model.feature_products[i][j], weighted * prediction.features[j], count, kLongMemory);
     }
   }
   Blend(model.error, std::min(miss, 1.0), model.lessons, kErrorMemory);
@@ -138,50 +138,50 @@ void CountWrites(ForecastModel& model, const Cover& cover) {
       std::clamp(model.write_debt + kDebtPerWrite * excess, 0.0, ForecastModel::kWriteCredit + 1);
 }
 
-double ProvisionFor(const ForecastModel& model, const Clues& clues, double peak) {
-  const double provision =
-      std::max(kProvidedShare * peak, clues[kHighDailyRise] - kErrorsOfNoise * model.error * peak);
+double ProvisionFor(const ForecastModel& model, const Features& features, double peak) {
+  const double provision = std::max(kProvidedShare * peak,
+                                    features[kHighDailyRise] - kErrorsOfNoise * model.error * peak);
   const double reluctance = model.write_debt - ForecastModel::kWriteCredit;
-  const bool too_slight = reluctance > 0 && provision < (1 + reluctance) * clues[kRecentPeak];
-  return too_slight ? std::min(provision, clues[kLatest]) : provision;
+  const bool too_slight = reluctance > 0 && provision < (1 + reluctance) * features[kRecentPeak];
+  return too_slight ? std::min(provision, features[kLatest]) : provision;
 }
 
 }  // namespace
 
-Clues GatherClues(const DemandLog& log, std::chrono::minutes horizon) {
+Features ComputeFeatures(const DemandLog& log, std::chrono::minutes horizon) {
   const Minute now = log.newest();
-  Clues clues{};
-  clues[kLatest] = *log.At(now);
-  clues[kRecentPeak] = *log.Peak(now - 4min, now);
-  clues[kQuarterMean] = *log.Mean(now - 15min, now);
-  clues[kHourMean] = *log.Mean(now - 1h, now);
+  Features features{};
+  features[kLatest] = *log.At(now);
+  features[kRecentPeak] = *log.Peak(now - 4min, now);
+  features[kQuarterMean] = *log.Mean(now - 15min, now);
+  features[kHourMean] = *log.Mean(now - 1h, now);
   // A period that has not been seen yet borrows from the next shorter one.
-  clues[kHourlyRise] =
+  features[kHourlyRise] =
       Echoes(log, horizon, 1h, kHoursCompared).QuantileOr(0.5, *log.Mean(now - kLevelSpan, now));
   const Echoes days(log, horizon, 24h, kDaysCompared);
-  clues[kDailyRise] = days.QuantileOr(0.5, clues[kHourlyRise]);
-  clues[kHighDailyRise] = days.QuantileOr(0.85, clues[kDailyRise]);
-  clues[kWeeklyRise] =
-      Echoes(log, horizon, std::chrono::weeks{1}, 1).QuantileOr(0.5, clues[kDailyRise]);
-  return clues;
+  features[kDailyRise] = days.QuantileOr(0.5, features[kHourlyRise]);
+  features[kHighDailyRise] = days.QuantileOr(0.85, features[kDailyRise]);
+  features[kWeeklyRise] =
+      Echoes(log, horizon, std::chrono::weeks{1}, 1).QuantileOr(0.5, features[kDailyRise]);
+  return features;
 }
 
-Guess ForecastModel::Predict(const Clues& clues) const {
-  const Clues weights = WeightsOf(*this);
+Prediction ForecastModel::Predict(const Features& features) const {
+  const Features weights = WeightsOf(*this);
   double peak = 0;
-  for (int i = 0; i < kClueCount; ++i) peak += weights[i] * clues[i];
+  for (int i = 0; i < kFeatureCount; ++i) peak += weights[i] * features[i];
   // Whatever the weights, nothing that has been seen supports more than this. NaN becomes zero.
-  const double highest = std::ranges::max(clues);
+  const double highest = std::ranges::max(features);
   peak = peak > 0 ? std::min(peak, 2 * highest) : 0;
 
   // The last two keep one lesson's products bounded when demand has all but stopped.
-  return {clues, peak, ProvisionFor(*this, clues, peak),
-          std::max({clues[kHourMean], clues[kQuarterMean], peak, highest / 10, 1.0})};
+  return {features, peak, ProvisionFor(*this, features, peak),
+          std::max({features[kHourMean], features[kQuarterMean], peak, highest / 10, 1.0})};
 }
 
-void ForecastModel::Learn(const Guess& guess, const Cover& cover, double actual) {
+void ForecastModel::Learn(const Prediction& prediction, const Cover& cover, double actual) {
   ++lessons;
-  Fit(*this, guess, actual);
+  Fit(*this, prediction, actual);
   Score(*this, cover, actual);
   CountWrites(*this, cover);
 }

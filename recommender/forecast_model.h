@@ -8,7 +8,7 @@ namespace ballast::recommender {
 
 // Simple guesses at the peak demand of the minutes ahead. The model learns how to weigh them; a
 // trend is a weight above one on the latest demand and one below zero on a mean.
-enum Clue : std::uint8_t {
+enum Feature : std::uint8_t {
   kLatest,
   kRecentPeak,
   kQuarterMean,
@@ -18,16 +18,16 @@ enum Clue : std::uint8_t {
   kHighDailyRise,  // The same by the steeper days, as working days are beside a weekend.
 
   kWeeklyRise,
-  kClueCount,
+  kFeatureCount,
 };
-using Clues = std::array<double, kClueCount>;
+using Features = std::array<double, kFeatureCount>;
 
 // As of the log's newest minute, which is known.
-[[nodiscard]] Clues GatherClues(const DemandLog& log, std::chrono::minutes horizon);
+[[nodiscard]] Features ComputeFeatures(const DemandLog& log, std::chrono::minutes horizon);
 
 // One prediction, kept until its minutes have passed.
-struct Guess {
-  Clues clues{};
+struct Prediction {
+  Features features{};
   double peak = 0;
   double provision = 0;  // The demand to have pods for.
   double scale = 1;      // Errors are shares of this, so that busy and quiet hours count alike.
@@ -42,13 +42,13 @@ struct Cover {
 // Least squares over the clues, which forgets slowly, and the record of how it has done. Its
 // members are mostly running means, so there is little to save.
 struct ForecastModel {
-  [[nodiscard]] Guess Predict(const Clues& clues) const;
+  [[nodiscard]] Prediction Predict(const Features& features) const;
 
-  void Learn(const Guess& guess, const Cover& cover, double actual);
+  void Learn(const Prediction& prediction, const Cover& cover, double actual);
 
   double lessons = 0;
-  std::array<Clues, kClueCount> clue_products{};
-  Clues outcome_products{};
+  std::array<Features, kFeatureCount> feature_products{};
+  Features outcome_products{};
   double error = 0;  // Absolute, as a share of demand, over about an hour.
 
   // The demand provided for with the forecast and without, and what each would have missed. The

@@ -41,7 +41,7 @@ void ForEachNumber(auto& model, const auto& visit) {
     visit(*number);
   }
   for (auto& number : model.outcome_products) visit(number);
-  for (auto& row : model.clue_products) {
+  for (auto& row : model.feature_products) {
     for (auto& number : row) visit(number);
   }
 }
@@ -76,21 +76,21 @@ bool TakeLog(std::string_view& bytes, Minute newest, DemandLog& log) {
 
 }  // namespace
 
-std::string EncodeLearnt(const Learnt& learnt) {
+std::string EncodeForecastState(const ForecastState& state) {
   std::string bytes;
   Put(bytes, kStateVersion);
-  Put(bytes, learnt.subject);
-  Put(bytes, static_cast<std::uint32_t>(learnt.log.newest().time_since_epoch().count()));
-  Put(bytes, static_cast<std::uint16_t>(learnt.startup.count()));
-  Put(bytes, static_cast<std::uint8_t>(learnt.model.helping));
-  ForEachNumber(learnt.model,
+  Put(bytes, state.subject);
+  Put(bytes, static_cast<std::uint32_t>(state.log.newest().time_since_epoch().count()));
+  Put(bytes, static_cast<std::uint16_t>(state.startup.count()));
+  Put(bytes, static_cast<std::uint8_t>(state.model.helping));
+  ForEachNumber(state.model,
                 [&](double number) { Put(bytes, std::bit_cast<std::uint64_t>(number)); });
-  PutLog(bytes, learnt.log);
+  PutLog(bytes, state.log);
   Put(bytes, StableHash(bytes));
   return bytes;
 }
 
-Result<Learnt> DecodeLearnt(std::string_view bytes) {
+Result<ForecastState> DecodeForecastState(std::string_view bytes) {
   const Error damaged{"the saved forecast is damaged"};
   if (bytes.size() <= kChecksumSize) return damaged;
   std::string_view checksum = bytes.substr(bytes.size() - kChecksumSize);
@@ -101,20 +101,20 @@ Result<Learnt> DecodeLearnt(std::string_view bytes) {
                  ", and this release reads version " + std::to_string(kStateVersion)};
   }
   if (!intact) return damaged;
-  Learnt learnt{.subject = Take<std::uint64_t>(bytes)};
+  ForecastState state{.subject = Take<std::uint64_t>(bytes)};
   const Minute newest{std::chrono::minutes{Take<std::uint32_t>(bytes)}};
-  learnt.startup = std::chrono::seconds{Take<std::uint16_t>(bytes)};
-  learnt.model.helping = Take<std::uint8_t>(bytes) != 0;
-  bool plausible = learnt.startup <= Forecast::kMaxLead;
-  ForEachNumber(learnt.model, [&](double& number) {
+  state.startup = std::chrono::seconds{Take<std::uint16_t>(bytes)};
+  state.model.helping = Take<std::uint8_t>(bytes) != 0;
+  bool plausible = state.startup <= Forecast::kMaxLead;
+  ForEachNumber(state.model, [&](double& number) {
     number = std::bit_cast<double>(Take<std::uint64_t>(bytes));
     plausible = plausible && IsPlausible(number);
   });
-  if (!plausible || learnt.model.error > 1 || !TakeLog(bytes, newest, learnt.log) ||
+  if (!plausible || state.model.error > 1 || !TakeLog(bytes, newest, state.log) ||
       bytes.size() != kChecksumSize) {
     return damaged;
   }
-  return learnt;
+  return state;
 }
 
 }  // namespace ballast::recommender

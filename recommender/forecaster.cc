@@ -31,25 +31,25 @@ int WholeReplicas(double replicas) {
 
 }  // namespace
 
-void Forecaster::Observe(const Situation& situation) {
+void Forecaster::Observe(const RecommenderInput& input) {
   using State = ForecastStatus::State;
-  const std::optional<TotalDemand> demand = MeasureDemand(situation);
-  if (demand) Record(*demand, situation);
-  const ForecastModel& model = learnt_.model;
+  const std::optional<TotalDemand> demand = MeasureDemand(input);
+  if (demand) Record(*demand, input);
+  const ForecastModel& model = state_.model;
   status_ = {.error_percent = static_cast<int>(std::lround(model.error * 100)),
-             .lead_seconds = static_cast<int>(LeadOf(situation.spec).count())};
+             .lead_seconds = static_cast<int>(LeadOf(input.spec).count())};
   // A source that repeats an old reading leaves the last guess behind.
-  if (!demand || open_.empty() || situation.now.wall >= open_.back().last + 1min) return;
-  const Guess& guess = open_.back().guess;
+  if (!demand || open_.empty() || input.now.wall >= open_.back().last + 1min) return;
+  const Prediction& prediction = open_.back().prediction;
   const State judged = model.helping ? State::kInUse : State::kSteppedAside;
   status_.state = model.lessons < kLessonsBeforeActing ? State::kLearning : judged;
-  status_.replicas = WholeReplicas(guess.peak / demand->per_replica);
-  wanted_replicas_ = guess.provision / demand->per_replica;
+  status_.replicas = WholeReplicas(prediction.peak / demand->per_replica);
+  wanted_replicas_ = prediction.provision / demand->per_replica;
 }
 
-void Forecaster::Record(const TotalDemand& demand, const Situation& situation) {
+void Forecaster::Record(const TotalDemand& demand, const RecommenderInput& input) {
   const Minute minute = std::chrono::floor<std::chrono::minutes>(demand.at);
-  DemandLog& log = learnt_.log;
+  DemandLog& log = state_.log;
   if (log.newest() - minute > kMaxStepBack) {
     log = {};
     open_.clear();
@@ -59,35 +59,35 @@ void Forecaster::Record(const TotalDemand& demand, const Situation& situation) {
   log.Record(minute, demand.total);
   if (!open_.empty() && minute < open_.back().first) return;
 
-  SettleGuesses();
-  learnt_.startup = MeasureStartup(situation.workload).value_or(learnt_.startup);
-  MakeGuess(situation);
+  SettlePredictions();
+  state_.startup = MeasureStartup(input.workload).value_or(state_.startup);
+  MakePrediction(input);
 }
 
-void Forecaster::SettleGuesses() {
-  for (; !open_.empty() && open_.front().last < learnt_.log.newest(); open_.pop_front()) {
-    const OpenGuess& open = open_.front();
-    if (const std::optional<double> actual = learnt_.log.Peak(open.first, open.last)) {
-      learnt_.model.Learn(open.guess, open.cover, *actual);
+void Forecaster::SettlePredictions() {
+  for (; !open_.empty() && open_.front().last < state_.log.newest(); open_.pop_front()) {
+    const OpenPrediction& open = open_.front();
+    if (const std::optional<double> actual = state_.log.Peak(open.first, open.last)) {
+      state_.model.Learn(open.prediction, open.cover, *actual);
     }
   }
 }
 
-void Forecaster::MakeGuess(const Situation& situation) {
-  const DemandLog& log = learnt_.log;
+void Forecaster::MakePrediction(const RecommenderInput& input) {
+  const DemandLog& log = state_.log;
   const Minute minute = log.newest();
   // It must reach to when the pods that the next guess asks for would be ready.
-  const Duration late = std::max<Duration>(situation.rules.sync_period - 1min, 0s);
+  const Duration late = std::max<Duration>(input.rules.sync_period - 1min, 0s);
   const auto horizon = MinutesWithin(
-      kMinHorizon, 2h, situation.now.wall - minute + OnWallClock(late) + LeadOf(situation.spec));
-  const Guess guess = learnt_.model.Predict(GatherClues(log, horizon));
+      kMinHorizon, 2h, input.now.wall - minute + OnWallClock(late) + LeadOf(input.spec));
+  const Prediction prediction = state_.model.Predict(ComputeFeatures(log, horizon));
 
-  const auto window = MinutesWithin(1min, 1h, OnWallClock(situation.rules.down_window));
-  provisions_.emplace_back(minute, guess.provision);
+  const auto window = MinutesWithin(1min, 1h, OnWallClock(input.rules.down_window));
+  provisions_.emplace_back(minute, prediction.provision);
   while (minute - provisions_.front().first >= window) provisions_.pop_front();
   const Cover cover{*log.Peak(minute - window + 1min, minute),
                     std::ranges::max(provisions_ | std::views::values)};
-  open_.push_back({minute + 1min, minute + horizon, guess, cover});
+  open_.push_back({minute + 1min, minute + horizon, prediction, cover});
 }
 
 int Forecaster::Proposal(int current, const Rules& rules) const {

@@ -8,7 +8,7 @@
 namespace ballast::recommender {
 
 // What a forecaster keeps across a restart.
-struct Learnt {
+struct ForecastState {
   std::uint64_t subject = 0;         // See DemandSubject.
   std::chrono::seconds startup{60};  // As last measured.
   DemandLog log;
@@ -18,40 +18,40 @@ struct Learnt {
 // Predicts one autoscaler's total demand from its own past, once a minute. It takes about 45 KiB.
 class Forecaster {
  public:
-  explicit Forecaster(Learnt learnt)
-      : learnt_(std::move(learnt)), saved_lessons_(learnt_.model.lessons) {}
+  explicit Forecaster(ForecastState state)
+      : state_(std::move(state)), saved_lessons_(state_.model.lessons) {}
 
   // Call before each pass's Recommend, at any pace. The spec has a forecast.
-  void Observe(const Situation& situation);
+  void Observe(const RecommenderInput& input);
 
   // As of the latest Observe.
   [[nodiscard]] const ForecastStatus& status() const { return status_; }
   // The least count that the forecast proposes; zero unless it is in use.
   [[nodiscard]] int Proposal(int current, const Rules& rules) const;
 
-  [[nodiscard]] const Learnt& learnt() const { return learnt_; }
+  [[nodiscard]] const ForecastState& state() const { return state_; }
   // True once an hour's worth has been learnt since it was made or last marked.
-  [[nodiscard]] bool WorthSaving() const { return learnt_.model.lessons - saved_lessons_ >= 60; }
-  void MarkSaved() { saved_lessons_ = learnt_.model.lessons; }
+  [[nodiscard]] bool ShouldSave() const { return state_.model.lessons - saved_lessons_ >= 60; }
+  void MarkSaved() { saved_lessons_ = state_.model.lessons; }
 
  private:
-  struct OpenGuess {
+  struct OpenPrediction {
     Minute first;  // The minutes that it is about.
     Minute last;
-    Guess guess;
+    Prediction prediction;
     Cover cover;
   };
 
-  void Record(const TotalDemand& demand, const Situation& situation);
-  void SettleGuesses();
-  void MakeGuess(const Situation& situation);
+  void Record(const TotalDemand& demand, const RecommenderInput& input);
+  void SettlePredictions();
+  void MakePrediction(const RecommenderInput& input);
   [[nodiscard]] std::chrono::seconds LeadOf(const AutoscalerSpec& spec) const {
-    return spec.forecast->lead.value_or(learnt_.startup);
+    return spec.forecast->lead.value_or(state_.startup);
   }
 
-  Learnt learnt_;
+  ForecastState state_;
   double saved_lessons_;
-  std::deque<OpenGuess> open_;                        // Oldest first.
+  std::deque<OpenPrediction> open_;                   // Oldest first.
   std::deque<std::pair<Minute, double>> provisions_;  // Those inside the scale-down window.
   ForecastStatus status_;
   double wanted_replicas_ = 0;

@@ -71,14 +71,14 @@ struct PodTallies {
 
 void TallyPod(PodTallies& tallies, const Pod& pod, const std::optional<Sample>& sample,
               const MetricSpec& metric, const Rules& rules, Timestamp now) {
-  const Standing standing = StandingOf(pod, sample, metric, rules, now);
+  const PodClass pod_class = ClassifyPod(pod, sample, metric, rules, now);
   tallies.any_sample |= sample.has_value();
-  tallies.departures.AddIf(standing == Standing::kFinished, Departure::kFinishedPods);
-  if (standing == Standing::kFinished) return;
+  tallies.departures.AddIf(pod_class == PodClass::kFinished, Departure::kFinishedPods);
+  if (pod_class == PodClass::kFinished) return;
   ++tallies.unfinished;
   tallies.any_terminating |= pod.terminating;
-  tallies.departures.AddIf(standing == Standing::kWithoutContainer, Departure::kContainerAbsent);
-  if (standing == Standing::kWithoutContainer) return;
+  tallies.departures.AddIf(pod_class == PodClass::kWithoutContainer, Departure::kContainerAbsent);
+  if (pod_class == PodClass::kWithoutContainer) return;
   ++tallies.measurable;
 
   Milli request = 0;
@@ -89,14 +89,14 @@ void TallyPod(PodTallies& tallies, const Pod& pod, const std::optional<Sample>& 
     request = found ? *found : 0;
     stand_in = Int128{request} * std::max<std::int64_t>(100, metric.target) / 100;
   }
-  const bool believable = sample && IsBelievable(*sample, rules, now);
+  const bool believable = sample && IsPlausible(*sample, rules, now);
   tallies.departures.AddIf(sample && !believable, Departure::kImplausibleReading);
-  if (standing == Standing::kCounted) {
+  if (pod_class == PodClass::kCounted) {
     tallies.counted += {1, sample->value, request};
-  } else if (standing == Standing::kMissing) {
+  } else if (pod_class == PodClass::kMissing) {
     tallies.missing += {1, stand_in, request};
   } else {
-    if (standing == Standing::kUnready) tallies.unready += {1, 0, request};
+    if (pod_class == PodClass::kUnready) tallies.unready += {1, 0, request};
     if (believable) tallies.set_aside += {1, sample->value, request};
   }
 }
@@ -109,7 +109,7 @@ PodTallies TallyPods(const MetricSpec& metric, const Reading& reading, const Wor
   }
   for (const Sample& stray : reading.series) {
     tallies.any_sample = true;
-    if (IsBelievable(stray, rules, now)) tallies.strays += {1, stray.value, 0};
+    if (IsPlausible(stray, rules, now)) tallies.strays += {1, stray.value, 0};
   }
   return tallies;
 }
@@ -193,7 +193,7 @@ Result<Milli, MetricFailure> SumSeries(const Reading& reading, const Rules& rule
   Int128 total = 0;
   for (const Sample& sample : reading.series) {
     if (sample.value < 0) return MetricFailure{Cause::kNoUsableSamples, "the reading is negative"};
-    if (!IsBelievable(sample, rules, now)) {
+    if (!IsPlausible(sample, rules, now)) {
       return MetricFailure{Cause::kNoUsableSamples,
                            "the reading is older than " + FormatDuration(rules.metrics_max_age)};
     }

@@ -35,25 +35,25 @@ bool GoesByPodLevel(const PodResources& resources, const MetricSpec& metric, con
 
 }  // namespace
 
-bool IsBelievable(const Sample& sample, const Rules& rules, Timestamp now) {
+bool IsPlausible(const Sample& sample, const Rules& rules, Timestamp now) {
   return sample.value >= 0 &&
          (!sample.at || now - *sample.at <= OnWallClock(rules.metrics_max_age));
 }
 
-Standing StandingOf(const Pod& pod, const std::optional<Sample>& sample, const MetricSpec& metric,
-                    const Rules& rules, Timestamp now) {
-  if (pod.finished()) return Standing::kFinished;
+PodClass ClassifyPod(const Pod& pod, const std::optional<Sample>& sample, const MetricSpec& metric,
+                     const Rules& rules, Timestamp now) {
+  if (pod.finished()) return PodClass::kFinished;
   if (metric.type == MetricType::kContainerResource &&
       std::ranges::none_of(pod.resources->containers,
                            [&](const Container& each) { return IsMeasured(each, metric); })) {
-    return Standing::kWithoutContainer;
+    return PodClass::kWithoutContainer;
   }
-  if (pod.terminating) return Standing::kTerminating;
-  if (pod.phase == Phase::kPending) return Standing::kUnready;
-  if (!sample || !IsBelievable(*sample, rules, now)) return Standing::kMissing;
+  if (pod.terminating) return PodClass::kTerminating;
+  if (pod.phase == Phase::kPending) return PodClass::kUnready;
+  if (!sample || !IsPlausible(*sample, rules, now)) return PodClass::kMissing;
   const bool is_cpu = metric.is_resource() && metric.name == std::string_view("cpu");
-  return is_cpu && ShowsStartUpWork(pod, *sample, rules, now) ? Standing::kUnready
-                                                              : Standing::kCounted;
+  return is_cpu && ShowsStartUpWork(pod, *sample, rules, now) ? PodClass::kUnready
+                                                              : PodClass::kCounted;
 }
 
 bool IsSkipped(const Container& container, const Pod& pod, const MetricSpec& metric,

@@ -6,7 +6,7 @@
 namespace ballast::recommender {
 
 // The part that one pod plays in a per-pod metric.
-enum class Standing : std::uint8_t {
+enum class PodClass : std::uint8_t {
   kCounted,
   kUnready,           // Pending, or its CPU sample may show start-up work.
   kMissing,           // It has no believable sample.
@@ -16,10 +16,10 @@ enum class Standing : std::uint8_t {
 };
 
 // Negative and very old samples are not. One without a timestamp is fresh.
-[[nodiscard]] bool IsBelievable(const Sample& sample, const Rules& rules, Timestamp now);
+[[nodiscard]] bool IsPlausible(const Sample& sample, const Rules& rules, Timestamp now);
 
-[[nodiscard]] Standing StandingOf(const Pod& pod, const std::optional<Sample>& sample,
-                                  const MetricSpec& metric, const Rules& rules, Timestamp now);
+[[nodiscard]] PodClass ClassifyPod(const Pod& pod, const std::optional<Sample>& sample,
+                                   const MetricSpec& metric, const Rules& rules, Timestamp now);
 
 // Whether the tuning leaves this container's usage out of the metric, for having no request.
 [[nodiscard]] bool IsSkipped(const Container& container, const Pod& pod, const MetricSpec& metric,

@@ -26,14 +26,14 @@ void CapAtFirstUse(MetricProposal& proposal, int first_proposal, int current) {
 }
 
 // Fills in each metric's outcome and the largest proposal. False if they justify no count.
-bool ConsultMetrics(Decision& decision, const Situation& situation, const History& history) {
-  const std::vector<MetricSpec>& metrics = situation.spec.metrics;
+bool ConsultMetrics(Decision& decision, const RecommenderInput& input, const History& history) {
+  const std::vector<MetricSpec>& metrics = input.spec.metrics;
   decision.metrics.reserve(metrics.size());
   std::size_t usable = 0;
   for (std::size_t i = 0; i < metrics.size(); ++i) {
-    const Reading& reading = situation.readings[i];
+    const Reading& reading = input.readings[i];
     MetricOutcome& outcome = decision.metrics.emplace_back(
-        Propose(metrics[i], reading, situation.workload, situation.rules, situation.now.wall));
+        Propose(metrics[i], reading, input.workload, input.rules, input.now.wall));
     if (!outcome) {
       decision.departures.AddIf(!metrics[i].is_per_pod() &&
                                     outcome.error().cause == MetricFailure::Cause::kNoUsableSamples,
@@ -54,28 +54,27 @@ bool ConsultMetrics(Decision& decision, const Situation& situation, const Histor
   return usable > 0 && (usable == metrics.size() || decision.proposal >= decision.current);
 }
 
-void ConsultForecast(Decision& decision, const Situation& situation) {
-  if (situation.forecaster == nullptr) return;
-  const int foreseen = situation.forecaster->Proposal(decision.current, situation.rules);
+void ConsultForecast(Decision& decision, const RecommenderInput& input) {
+  if (input.forecaster == nullptr) return;
+  const int foreseen = input.forecaster->Proposal(decision.current, input.rules);
   decision.raised_by_forecast = foreseen > decision.proposal;
   if (decision.raised_by_forecast) decision.proposal = foreseen;
 }
 
-void ApplyWindowsAndLimits(Decision& decision, const Situation& situation, const History& history) {
-  const AutoscalerSpec& spec = situation.spec;
-  const Instant now = situation.now.instant;
+void ApplyWindowsAndLimits(Decision& decision, const RecommenderInput& input,
+                           const History& history) {
+  const AutoscalerSpec& spec = input.spec;
+  const Instant now = input.now.instant;
   const Proposal first_sight{now, decision.current};
   const auto earlier = history.begun ? std::span(history.proposals) : std::span(&first_sight, 1);
-  decision.stabilized =
-      Stabilize(decision.current, {now, decision.proposal}, earlier, situation.rules);
+  decision.stabilized = Stabilize(decision.current, {now, decision.proposal}, earlier, input.rules);
   decision.limited =
       ApplyLimits(decision.current, decision.stabilized.replicas, decision.scheduled.bounds,
-                  spec.behavior, history.events, situation.rules, now);
+                  spec.behavior, history.events, input.rules, now);
   decision.replicas = decision.limited.replicas;
   if (spec.behavior) return;
   const auto is_higher_peak = [&](const Proposal& past) {
-    return past.replicas > decision.stabilized.replicas &&
-           now - past.at < situation.rules.down_window;
+    return past.replicas > decision.stabilized.replicas && now - past.at < input.rules.down_window;
   };
   decision.departures.AddIf(std::ranges::any_of(earlier, is_higher_peak),
                             Departure::kWindowOnlyHolds);
@@ -141,13 +140,13 @@ bool NeedsMetrics(const AutoscalerSpec& spec, int current, const History& histor
   return !VerdictWithoutMetrics(BoundsAt(spec, now).bounds, current, history);
 }
 
-Decision Recommend(const Situation& situation, const History& history) {
-  const AutoscalerSpec& spec = situation.spec;
-  const int current = situation.workload.spec_replicas;
+Decision Recommend(const RecommenderInput& input, const History& history) {
+  const AutoscalerSpec& spec = input.spec;
+  const int current = input.workload.spec_replicas;
   Decision decision{
-      .current = current, .replicas = current, .scheduled = BoundsAt(spec, situation.now.wall)};
+      .current = current, .replicas = current, .scheduled = BoundsAt(spec, input.now.wall)};
   const Bounds bounds = decision.scheduled.bounds;
-  decision.departures.AddIf(situation.workload.foreign_pods > 0, Departure::kForeignPods);
+  decision.departures.AddIf(input.workload.foreign_pods > 0, Departure::kForeignPods);
   if (const auto verdict = VerdictWithoutMetrics(bounds, current, history)) {
     decision.verdict = *verdict;
     if (verdict == Verdict::kDisabled) {
@@ -155,19 +154,19 @@ Decision Recommend(const Situation& situation, const History& history) {
     } else {
       decision.replicas = std::clamp(current, bounds.min, bounds.max);
     }
-  } else if (!situation.workload.pods_known) {
+  } else if (!input.workload.pods_known) {
     decision.verdict = Verdict::kPodsUnknown;
-  } else if (!ConsultMetrics(decision, situation, history)) {
+  } else if (!ConsultMetrics(decision, input, history)) {
     decision.verdict = Verdict::kMetricsFailed;
   } else {
-    ConsultForecast(decision, situation);
-    ApplyWindowsAndLimits(decision, situation, history);
+    ConsultForecast(decision, input);
+    ApplyWindowsAndLimits(decision, input, history);
   }
-  if (situation.forecaster != nullptr) decision.forecast = situation.forecaster->status();
-  NoteDeadlines(decision, situation.now);
-  if (spec.fallback) ApplyFallback(decision, spec, history, situation.now.instant);
+  if (input.forecaster != nullptr) decision.forecast = input.forecaster->status();
+  NoteDeadlines(decision, input.now);
+  if (spec.fallback) ApplyFallback(decision, spec, history, input.now.instant);
   if (spec.mode == Mode::kPaused) decision.withheld = std::exchange(decision.replicas, current);
-  if (situation.workload.stale && decision.replicas < current) {
+  if (input.workload.stale && decision.replicas < current) {
     decision.replicas = current;
     decision.held_for_stale_cache = true;
     decision.departures.AddIf(true, Departure::kStaleCache);
@@ -175,13 +174,13 @@ Decision Recommend(const Situation& situation, const History& history) {
   return decision;
 }
 
-void RecordPass(History& history, const Situation& situation, const Decision& decision) {
-  const Instant now = situation.now.instant;
-  const Rules& rules = situation.rules;
+void RecordDecision(History& history, const RecommenderInput& input, const Decision& decision) {
+  const Instant now = input.now.instant;
+  const Rules& rules = input.rules;
   std::vector<Proposal>& proposals = history.proposals;
   if (!history.begun) proposals.push_back({now, decision.current});
   history.begun = true;
-  RecordFailures(history, situation.spec, decision, now);
+  RecordFailures(history, input.spec, decision, now);
   if (decision.current > 0) history.scaled_to_zero = false;
   if (decision.verdict == Verdict::kComputed) {
     // Of equal neighbours only the later can matter to a window.
@@ -191,23 +190,23 @@ void RecordPass(History& history, const Situation& situation, const Decision& de
   const Duration window = std::max(rules.up_window, rules.down_window);
   std::erase_if(proposals, [&](const Proposal& past) { return now - past.at >= window; });
   if (history.events.empty()) return;
-  const auto& behavior = situation.spec.behavior;
+  const auto& behavior = input.spec.behavior;
   const Duration period =
       std::max(MaxPolicyPeriod(behavior, true, rules), MaxPolicyPeriod(behavior, false, rules));
   std::erase_if(history.events, [&](const ScaleEvent& past) { return now - past.at >= period; });
 }
 
-Step StepOf(const Situation& situation, const Decision& decision) {
-  Step step{decision.current, decision.replicas, {}};
+ScaleChange ScaleChangeOf(const RecommenderInput& input, const Decision& decision) {
+  ScaleChange step{decision.current, decision.replicas, {}};
   for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
     const MetricOutcome& outcome = decision.metrics[i];
     step.spent.push_back(
-        {situation.readings[i].id, outcome ? std::optional(outcome->replicas) : std::nullopt});
+        {input.readings[i].id, outcome ? std::optional(outcome->replicas) : std::nullopt});
   }
   return step;
 }
 
-void RecordStep(History& history, const Step& step, Instant now) {
+void RecordScaleChange(History& history, const ScaleChange& step, Instant now) {
   history.events.push_back({now, step.to - step.from});
   history.scaled_to_zero = step.to == 0;
   history.spent.resize(step.spent.size());

@@ -13,7 +13,7 @@ namespace ballast::recommender {
 class Forecaster;
 
 // Everything that one pass looks at.
-struct Situation {
+struct RecommenderInput {
   const AutoscalerSpec& spec;
   Rules rules;
   Workload workload;
@@ -61,21 +61,21 @@ struct Decision {
                                 Timestamp now);
 
 // One pass. Pure, so safe on any thread.
-[[nodiscard]] Decision Recommend(const Situation& situation, const History& history);
+[[nodiscard]] Decision Recommend(const RecommenderInput& input, const History& history);
 
 // Call after every pass, whether or not it is acted on.
-void RecordPass(History& history, const Situation& situation, const Decision& decision);
+void RecordDecision(History& history, const RecommenderInput& input, const Decision& decision);
 
 // What to remember of a decision if its count comes to be written.
-struct Step {
+struct ScaleChange {
   int from = 0;
   int to = 0;
   std::vector<SpentReading> spent;
 };
 
-[[nodiscard]] Step StepOf(const Situation& situation, const Decision& decision);
+[[nodiscard]] ScaleChange ScaleChangeOf(const RecommenderInput& input, const Decision& decision);
 
 // Call once the count is written.
-void RecordStep(History& history, const Step& step, Instant now);
+void RecordScaleChange(History& history, const ScaleChange& step, Instant now);
 
 }  // namespace ballast::recommender

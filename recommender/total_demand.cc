@@ -7,34 +7,34 @@ namespace ballast::recommender {
 namespace {
 
 // What a ready pod whose sample does not count is taken to carry, beside others that carry `mean`.
-double UncountedShare(const Pod& pod, const std::optional<Sample>& sample, Standing standing,
+double UncountedShare(const Pod& pod, const std::optional<Sample>& sample, PodClass pod_class,
                       double mean, Timestamp read_at) {
-  if (standing == Standing::kMissing) return pod.readiness_changed <= read_at ? mean : 0;
+  if (pod_class == PodClass::kMissing) return pod.readiness_changed <= read_at ? mean : 0;
   // Whatever it uses beyond the others is start-up work.
   return sample ? std::clamp(static_cast<double>(sample->value), 0.0, mean) : 0;
 }
 
 std::optional<TotalDemand> SumOverPods(const MetricSpec& metric, const Reading& reading,
-                                       const Situation& situation) {
-  const std::span<const Pod* const> pods = situation.workload.pods;
-  const Timestamp now = situation.now.wall;
+                                       const RecommenderInput& input) {
+  const std::span<const Pod* const> pods = input.workload.pods;
+  const Timestamp now = input.now.wall;
   TotalDemand demand{.per_replica = static_cast<double>(metric.target)};
   double requests = 0;
   int counted = 0;
-  std::vector<std::pair<std::size_t, Standing>> uncounted;
+  std::vector<std::pair<std::size_t, PodClass>> uncounted;
   for (std::size_t i = 0; i < pods.size(); ++i) {
     const std::optional<Sample>& sample = reading.per_pod[i];
-    const Standing standing = StandingOf(*pods[i], sample, metric, situation.rules, now);
-    if (standing == Standing::kFinished || standing == Standing::kWithoutContainer) continue;
-    if (standing != Standing::kCounted) {
-      if (pods[i]->readiness == Readiness::kTrue) uncounted.emplace_back(i, standing);
+    const PodClass pod_class = ClassifyPod(*pods[i], sample, metric, input.rules, now);
+    if (pod_class == PodClass::kFinished || pod_class == PodClass::kWithoutContainer) continue;
+    if (pod_class != PodClass::kCounted) {
+      if (pods[i]->readiness == Readiness::kTrue) uncounted.emplace_back(i, pod_class);
       continue;
     }
     ++counted;
     demand.total += static_cast<double>(sample->value);
     demand.at = std::max(demand.at, sample->at.value_or(now));
     if (metric.target_type != TargetType::kUtilization) continue;
-    const Result<Milli> request = RequestOf(*pods[i], metric, situation.rules);
+    const Result<Milli> request = RequestOf(*pods[i], metric, input.rules);
     if (!request) return std::nullopt;
     requests += static_cast<double>(*request);
   }
@@ -42,20 +42,20 @@ std::optional<TotalDemand> SumOverPods(const MetricSpec& metric, const Reading& 
   if (metric.target_type == TargetType::kUtilization)
     demand.per_replica *= requests / counted / 100;
   const double mean = demand.total / counted;
-  for (const auto& [i, standing] : uncounted) {
-    demand.total += UncountedShare(*pods[i], reading.per_pod[i], standing, mean, demand.at);
+  for (const auto& [i, pod_class] : uncounted) {
+    demand.total += UncountedShare(*pods[i], reading.per_pod[i], pod_class, mean, demand.at);
   }
   return demand;
 }
 
 std::optional<TotalDemand> SumOverSeries(const MetricSpec& metric, const Reading& reading,
-                                         const Situation& situation) {
+                                         const RecommenderInput& input) {
   if (reading.series.empty()) return std::nullopt;
   TotalDemand demand{.per_replica = static_cast<double>(metric.target)};
   for (const Sample& sample : reading.series) {
-    if (!IsBelievable(sample, situation.rules, situation.now.wall)) return std::nullopt;
+    if (!IsPlausible(sample, input.rules, input.now.wall)) return std::nullopt;
     demand.total += static_cast<double>(sample.value);
-    demand.at = std::max(demand.at, sample.at.value_or(situation.now.wall));
+    demand.at = std::max(demand.at, sample.at.value_or(input.now.wall));
   }
   return demand;
 }
@@ -87,23 +87,21 @@ std::uint64_t DemandSubject(const AutoscalerSpec& spec) {
   return StableHash(name);
 }
 
-std::optional<TotalDemand> MeasureDemand(const Situation& situation) {
-  const std::optional<std::size_t> index = DemandMetric(situation.spec);
-  if (!index || *index >= situation.readings.size() || !situation.workload.pods_known) {
+std::optional<TotalDemand> MeasureDemand(const RecommenderInput& input) {
+  const std::optional<std::size_t> index = DemandMetric(input.spec);
+  if (!index || *index >= input.readings.size() || !input.workload.pods_known) {
     return std::nullopt;
   }
-  const MetricSpec& metric = situation.spec.metrics[*index];
-  const Reading& reading = situation.readings[*index];
+  const MetricSpec& metric = input.spec.metrics[*index];
+  const Reading& reading = input.readings[*index];
   // A pass that needs no metrics has read none.
-  const bool unread =
-      metric.is_per_pod() && reading.per_pod.size() != situation.workload.pods.size();
+  const bool unread = metric.is_per_pod() && reading.per_pod.size() != input.workload.pods.size();
   if (unread || !reading.failure.empty()) return std::nullopt;
-  std::optional<TotalDemand> demand = metric.is_per_pod()
-                                          ? SumOverPods(metric, reading, situation)
-                                          : SumOverSeries(metric, reading, situation);
+  std::optional<TotalDemand> demand = metric.is_per_pod() ? SumOverPods(metric, reading, input)
+                                                          : SumOverSeries(metric, reading, input);
   if (!demand || demand->per_replica <= 0) return std::nullopt;
-  demand->at = std::min(demand->at, situation.now.wall);
-  demand->per_replica *= situation.workload.copies;
+  demand->at = std::min(demand->at, input.now.wall);
+  demand->per_replica *= input.workload.copies;
   return demand;
 }
 

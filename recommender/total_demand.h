@@ -24,7 +24,7 @@ struct TotalDemand {
 [[nodiscard]] std::uint64_t DemandSubject(const AutoscalerSpec& spec);
 
 // Nothing without such a metric, or without a usable reading of it.
-[[nodiscard]] std::optional<TotalDemand> MeasureDemand(const Situation& situation);
+[[nodiscard]] std::optional<TotalDemand> MeasureDemand(const RecommenderInput& input);
 
 // The ready pods' median time from start to readiness.
 [[nodiscard]] std::optional<std::chrono::seconds> MeasureStartup(const Workload& workload);

@@ -26,7 +26,7 @@ class Simulation {
         now_(trace.front().start),
         end_(trace.back().end),
         fleet_(spec_.metrics[0].container, setup.pod_startup) {
-    if (spec_.forecast) forecaster_.emplace(recommender::Learnt{});
+    if (spec_.forecast) forecaster_.emplace(recommender::ForecastState{});
   }
 
   Result<Outcome> Run() {
@@ -121,14 +121,14 @@ class Simulation {
 
   int Pass() {
     const Now now{Instant{now_.time_since_epoch()}, now_};
-    const recommender::Situation situation{
+    const recommender::RecommenderInput input{
         spec_,          rules_, {fleet_.size(), fleet_.size(), fleet_.pods()},
         {&reading_, 1}, now,    forecaster_ ? &*forecaster_ : nullptr};
-    if (forecaster_) forecaster_->Observe(situation);
-    const recommender::Decision decision = Recommend(situation, history_);
-    RecordPass(history_, situation, decision);
+    if (forecaster_) forecaster_->Observe(input);
+    const recommender::Decision decision = Recommend(input, history_);
+    RecordDecision(history_, input, decision);
     if (decision.replicas != decision.current) {
-      RecordStep(history_, StepOf(situation, decision), now.instant);
+      RecordScaleChange(history_, ScaleChangeOf(input, decision), now.instant);
     }
     return decision.replicas;
   }

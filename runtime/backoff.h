@@ -5,7 +5,7 @@
 
 #include "api/time.h"
 
-namespace ballast::kube {
+namespace ballast {
 
 // A uniformly random duration, to keep many callers from acting in step.
 [[nodiscard]] inline Duration RandomBetween(Duration low, Duration high) {
@@ -56,4 +56,4 @@ class TokenBucket {
   Instant filled_at_;
 };
 
-}  // namespace ballast::kube
+}  // namespace ballast

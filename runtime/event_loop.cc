@@ -5,7 +5,7 @@
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
 
-namespace ballast::kube {
+namespace ballast {
 namespace {
 
 boost::asio::io_service& Service() {
@@ -78,4 +78,4 @@ void Timer::Cancel() {
   if (std::exchange(pending_, false)) Schedule::Get().Remove(position_);
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast

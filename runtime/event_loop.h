@@ -8,7 +8,7 @@
 
 // The process has one event loop: the thread on which the HTTP library does its I/O. Everything in
 // kube/, metrics/ and controller/ lives and runs there, so none of it needs a lock.
-namespace ballast::kube {
+namespace ballast {
 
 // Runs `work` on the loop, later. Safe on any thread.
 void Post(std::function<void()> work);
@@ -63,4 +63,4 @@ class Timer {
   bool pending_ = false;
 };
 
-}  // namespace ballast::kube
+}  // namespace ballast

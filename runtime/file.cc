@@ -9,7 +9,7 @@
 
 #include "encoding/limits.h"
 
-namespace ballast::kube {
+namespace ballast {
 
 Result<std::string> ReadFile(const std::filesystem::path& path, std::size_t limit) {
   std::ifstream file(path, std::ios::binary);
@@ -27,4 +27,4 @@ Result<std::string> ReadFile(const std::filesystem::path& path, std::size_t limi
   return text;
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast

@@ -5,9 +5,9 @@
 
 #include "api/result.h"
 
-namespace ballast::kube {
+namespace ballast {
 
 // The whole file. The error names the path and the cause.
 Result<std::string> ReadFile(const std::filesystem::path& path, std::size_t limit);
 
-}  // namespace ballast::kube
+}  // namespace ballast

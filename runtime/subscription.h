@@ -4,12 +4,12 @@
 #include <list>
 #include <memory>
 
-namespace ballast::controller {
+namespace ballast {
 
 // Undoes a registration when it is dropped.
-using Registration = std::shared_ptr<void>;
+using Subscription = std::shared_ptr<void>;
 
-[[nodiscard]] inline Registration OnDrop(std::function<void()> undo) {
+[[nodiscard]] inline Subscription OnUnsubscribe(std::function<void()> undo) {
   struct Undo {
     explicit Undo(std::function<void()> work) : run(std::move(work)) {}
     Undo(const Undo&) = delete;
@@ -25,9 +25,9 @@ using Registration = std::shared_ptr<void>;
 template <typename... Arguments>
 class Signal {
  public:
-  [[nodiscard]] Registration Listen(std::function<void(Arguments...)> listener) {
+  [[nodiscard]] Subscription Subscribe(std::function<void(Arguments...)> listener) {
     const auto position = listeners_.insert(listeners_.end(), std::move(listener));
-    return OnDrop([this, position] { listeners_.erase(position); });
+    return OnUnsubscribe([this, position] { listeners_.erase(position); });
   }
 
   void operator()(Arguments... arguments) const {
@@ -38,4 +38,4 @@ class Signal {
   std::list<std::function<void(Arguments...)>> listeners_;
 };
 
-}  // namespace ballast::controller
+}  // namespace ballast

@@ -6,7 +6,7 @@
 #include <cctype>
 #include <map>
 
-namespace ballast::kube {
+namespace ballast {
 namespace {
 
 constexpr cctz::civil_minute kCivilEpoch;
@@ -51,4 +51,4 @@ Result<std::shared_ptr<const TimeZone>> LoadTimeZone(const std::string& name) {
   return zones[name] = std::make_shared<DatabaseZone>(zone);
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast

@@ -2,10 +2,10 @@
 
 #include "api/schedule.h"
 
-namespace ballast::kube {
+namespace ballast {
 
 // By its IANA name, such as "Europe/Berlin", from the system's database. The same name always gives
 // the same object. Not thread-safe.
 Result<std::shared_ptr<const TimeZone>> LoadTimeZone(const std::string& name);
 
-}  // namespace ballast::kube
+}  // namespace ballast

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 namespace {
 
-const Labels& LabelsOf(const Resident& resident) { return resident.pod->identity->labels; }
+const Labels& LabelsOf(const PodInfo& info) { return info.pod->identity->labels; }
 
-bool SharePort(const Resident& a, const Resident& b) {
+bool SharePort(const PodInfo& a, const PodInfo& b) {
   for (const HostPort& port : a.scheduling().host_ports) {
     for (const HostPort& other : b.scheduling().host_ports) {
       if (port.ConflictsWith(other)) return true;
@@ -16,7 +16,7 @@ bool SharePort(const Resident& a, const Resident& b) {
   return false;
 }
 
-bool SpreadCounts(const TopologySpread& rule, const Resident& carrier, const Resident& other) {
+bool SpreadCounts(const TopologySpread& rule, const PodInfo& carrier, const PodInfo& other) {
   if (!rule.selector || other.home != carrier.home) return false;
   bool narrowed = !rule.selector->empty();
   for (const std::string& key : rule.match_label_keys) {
@@ -28,7 +28,7 @@ bool SpreadCounts(const TopologySpread& rule, const Resident& carrier, const Res
   return narrowed && rule.selector->Matches(LabelsOf(other));
 }
 
-bool Watches(const Resident& carrier, const Resident& other) {
+bool Watches(const PodInfo& carrier, const PodInfo& other) {
   const auto matches = [&](const auto& rule) {
     return rule.selector && rule.selector->Matches(LabelsOf(other));
   };
@@ -40,12 +40,12 @@ bool Watches(const Resident& carrier, const Resident& other) {
 
 }  // namespace
 
-Fit::Fit(const Cluster& cluster, const Resident& subject)
-    : cluster_(cluster),
+Fit::Fit(const NodeIndex& index, const PodInfo& subject)
+    : index_(index),
       subject_(subject),
       rules_(subject.scheduling()),
-      requests_(cluster.RequestsOf(*subject.pod)),
-      verdicts_(cluster.VerdictsOf(rules_.node_rules)),
+      requests_(index.RequestsOf(*subject.pod)),
+      verdicts_(index.VerdictsOf(rules_.node_rules)),
       judged_(!rules_.unjudgeable) {
   FindVolumes();
   TallyAffinity();
@@ -64,7 +64,7 @@ void Fit::FindVolumes() {
   }
 }
 
-bool Fit::Selects(const PodAffinityTerm& term, const Resident& carrier, const Resident& other) {
+bool Fit::Selects(const PodAffinityTerm& term, const PodInfo& carrier, const PodInfo& other) {
   if (!term.selector || !term.selector->Matches(LabelsOf(other))) return false;
   if (std::ranges::count(term.namespaces, other.home->name) > 0) return true;
   if (!term.namespace_selector) return term.namespaces.empty() && other.home == carrier.home;
@@ -73,31 +73,31 @@ bool Fit::Selects(const PodAffinityTerm& term, const Resident& carrier, const Re
   return judged_ && term.namespace_selector->Matches(*other.home->labels);
 }
 
-void Fit::CountCohort(const Cohort& cohort, Tally& tally) const {
-  for (const Resident* resident : cohort) {
-    if (resident != &subject_) tally.Count(resident->node);
+void Fit::CountPodGroup(const PodGroup& group, Tally& tally) const {
+  for (const PodInfo* info : group) {
+    if (info != &subject_) tally.Count(info->node);
   }
 }
 
 void Fit::TallyAffinity() {
   if (rules_.affinity.empty()) return;
   // Only a pod that matches every term attracts.
-  const auto attracts = [&](const Resident& other) {
+  const auto attracts = [&](const PodInfo& other) {
     return std::ranges::all_of(rules_.affinity,
                                [&](const auto& term) { return Selects(term, subject_, other); });
   };
   first_of_its_kind_ = attracts(subject_);
   for (const PodAffinityTerm& term : rules_.affinity) {
-    Tally& tally = attractions_.emplace_back(cluster_.DomainsOf(term.topology_key));
+    Tally& tally = affinity_.emplace_back(index_.DomainsOf(term.topology_key));
     tally.counts_subject = attracts(subject_);
     if (!term.selector) continue;
-    for (const Cohort* cohort : cluster_.CohortsNear(*term.selector)) {
-      if (!attracts(*cohort->front())) continue;
-      for (const Resident* resident : *cohort) {
-        if (resident == &subject_ || resident->node == kNoNode) continue;
-        if (tally.Covers(resident->node)) first_of_its_kind_ = false;
+    for (const PodGroup* group : index_.PodGroupsNear(*term.selector)) {
+      if (!attracts(*group->front())) continue;
+      for (const PodInfo* info : *group) {
+        if (info == &subject_ || info->node == kNoNode) continue;
+        if (tally.Covers(info->node)) first_of_its_kind_ = false;
         // One that is terminating may be gone by the time the new pod is scheduled.
-        if (!resident->pod->terminating) tally.Count(resident->node);
+        if (!info->pod->terminating) tally.Count(info->node);
       }
     }
   }
@@ -105,49 +105,48 @@ void Fit::TallyAffinity() {
 
 void Fit::TallyAntiAffinity() {
   const auto tally_for = [&](const PodAffinityTerm& term) -> Tally& {
-    const Domains& domains = cluster_.DomainsOf(term.topology_key);
-    const auto found = std::ranges::find(repulsions_, &domains, &Tally::domains);
-    return found == repulsions_.end() ? repulsions_.emplace_back(domains) : *found;
+    const Domains& domains = index_.DomainsOf(term.topology_key);
+    const auto found = std::ranges::find(anti_affinity_, &domains, &Tally::domains);
+    return found == anti_affinity_.end() ? anti_affinity_.emplace_back(domains) : *found;
   };
   for (const PodAffinityTerm& term : rules_.anti_affinity) {
     if (!term.selector) continue;
     Tally& tally = tally_for(term);
     if (Selects(term, subject_, subject_)) tally.counts_subject = true;
-    for (const Cohort* cohort : cluster_.CohortsNear(*term.selector)) {
-      if (Selects(term, subject_, *cohort->front())) CountCohort(*cohort, tally);
+    for (const PodGroup* group : index_.PodGroupsNear(*term.selector)) {
+      if (Selects(term, subject_, *group->front())) CountPodGroup(*group, tally);
     }
   }
-  for (const auto& [term, carriers] : cluster_.RepulsionsNear(LabelsOf(subject_))) {
-    if (Selects(*term, *carriers->front(), subject_)) CountCohort(*carriers, tally_for(*term));
+  for (const auto& [term, carriers] : index_.AntiAffinityTermsNear(LabelsOf(subject_))) {
+    if (Selects(*term, *carriers->front(), subject_)) CountPodGroup(*carriers, tally_for(*term));
   }
 }
 
 void Fit::TallySpread(const TopologySpread& rule) {
   std::vector<const Domains*> keys;
   keys.reserve(rules_.spread.size());
-  for (const auto& each : rules_.spread) keys.push_back(&cluster_.DomainsOf(each.topology_key));
-  const auto takes_part = [&](NodeIndex node) {
+  for (const auto& each : rules_.spread) keys.push_back(&index_.DomainsOf(each.topology_key));
+  const auto takes_part = [&](NodeId node) {
     return (!rule.honor_node_affinity || verdicts_[node].selected) &&
            (!rule.honor_node_taints || verdicts_[node].tolerated) &&
            std::ranges::all_of(
                keys, [&](const Domains* key) { return key->of_node[node] != Domains::kNone; });
   };
-  const Domains& domains = cluster_.DomainsOf(rule.topology_key);
+  const Domains& domains = index_.DomainsOf(rule.topology_key);
   Skew& skew = skews_.emplace_back(Skew{Tally(domains), &rule, std::vector<char>(domains.count)});
   std::size_t unseen = domains.count;
-  for (NodeIndex node = 0; node < verdicts_.size() && unseen > 0; ++node) {
+  for (NodeId node = 0; node < verdicts_.size() && unseen > 0; ++node) {
     if (!takes_part(node) || skew.eligible[domains.of_node[node]] != 0) continue;
     skew.eligible[domains.of_node[node]] = 1;
     --unseen;
   }
   skew.tally.counts_subject = SpreadCounts(rule, subject_, subject_);
   if (!rule.selector) return;
-  for (const Cohort* cohort : cluster_.CohortsNear(*rule.selector)) {
-    if (!SpreadCounts(rule, subject_, *cohort->front())) continue;
-    for (const Resident* resident : *cohort) {
-      if (resident == &subject_ || resident->pod->terminating || resident->node == kNoNode)
-        continue;
-      if (takes_part(resident->node)) skew.tally.Count(resident->node);
+  for (const PodGroup* group : index_.PodGroupsNear(*rule.selector)) {
+    if (!SpreadCounts(rule, subject_, *group->front())) continue;
+    for (const PodInfo* info : *group) {
+      if (info == &subject_ || info->pod->terminating || info->node == kNoNode) continue;
+      if (takes_part(info->node)) skew.tally.Count(info->node);
     }
   }
   skew.FindLeast();
@@ -164,25 +163,25 @@ void Fit::Skew::FindLeast() {
   if (found < std::max(rule->min_domains, 1)) least = 0;
 }
 
-bool Fit::MountsVolumes(NodeIndex node) const {
+bool Fit::MountsVolumes(NodeId node) const {
   return std::ranges::all_of(volumes_, [&](const NodeAffinity* affinity) {
-    return affinity->Matches(*cluster_.nodes()[node]);
+    return affinity->Matches(*index_.nodes()[node]);
   });
 }
 
-bool Fit::PortsAreFree(NodeIndex node) const {
+bool Fit::PortsAreFree(NodeId node) const {
   return rules_.host_ports.empty() ||
-         std::ranges::none_of(cluster_.PodsOn(node), [&](const Resident* other) {
+         std::ranges::none_of(index_.PodsOn(node), [&](const PodInfo* other) {
            return other != &subject_ && SharePort(subject_, *other);
          });
 }
 
-bool Fit::Allows(NodeIndex node) const {
-  if (!judged_ || !cluster_.HasRoom(requests_, node) || !Reaches(node)) return false;
-  for (const Tally& tally : repulsions_) {
+bool Fit::Allows(NodeId node) const {
+  if (!judged_ || !index_.HasRoom(requests_, node) || !Reaches(node)) return false;
+  for (const Tally& tally : anti_affinity_) {
     if (tally.At(node) > 0) return false;
   }
-  for (const Tally& tally : attractions_) {
+  for (const Tally& tally : affinity_) {
     if (!tally.Covers(node) || (tally.At(node) == 0 && !first_of_its_kind_)) return false;
   }
   for (const Skew& skew : skews_) {
@@ -192,9 +191,9 @@ bool Fit::Allows(NodeIndex node) const {
   return PortsAreFree(node);
 }
 
-void Fit::Place(NodeIndex node) {
+void Fit::Place(NodeId node) {
   first_of_its_kind_ = false;
-  for (std::vector<Tally>* tallies : {&attractions_, &repulsions_}) {
+  for (std::vector<Tally>* tallies : {&affinity_, &anti_affinity_}) {
     for (Tally& tally : *tallies) {
       if (tally.counts_subject) tally.Count(node);
     }
@@ -205,10 +204,10 @@ void Fit::Place(NodeIndex node) {
 }
 
 int Fit::CountRoom(int limit) && {
-  std::vector<std::pair<NodeIndex, int>> slots;
-  for (NodeIndex node = 0; node < verdicts_.size(); ++node) {
+  std::vector<std::pair<NodeId, int>> slots;
+  for (NodeId node = 0; node < verdicts_.size(); ++node) {
     if (!Reaches(node)) continue;
-    const int times = cluster_.TimesFitting(requests_, node);
+    const int times = index_.TimesFitting(requests_, node);
     if (times > 0) slots.emplace_back(node, rules_.host_ports.empty() ? times : 1);
   }
   // One pod a node in each round, because a spread constraint reopens a domain as others fill.
@@ -227,8 +226,8 @@ int Fit::CountRoom(int limit) && {
   return std::min(room, limit);
 }
 
-bool Interfere(const Resident& a, const Resident& b) {
+bool Interfere(const PodInfo& a, const PodInfo& b) {
   return SharePort(a, b) || Watches(a, b) || Watches(b, a);
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

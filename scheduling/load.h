@@ -4,7 +4,7 @@
 #include <array>
 #include <cstdint>
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 
 enum class Resource : std::uint8_t { kCpu, kMemory };
 inline constexpr std::array kResources = {Resource::kCpu, Resource::kMemory};
@@ -40,4 +40,4 @@ struct Load {
   return {std::max(a.cpu, b.cpu), std::max(a.memory, b.memory)};
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 namespace {
 
 constexpr std::size_t kCpuSlot = 0;
@@ -45,19 +45,19 @@ const std::vector<NameHash>& Rarest(const std::vector<std::vector<NameHash>>& an
 
 }  // namespace
 
-const PodScheduling& Resident::scheduling() const {
+const PodScheduling& PodInfo::scheduling() const {
   static const PodScheduling kUnknown{.unjudgeable = true};
   return pod->placement->scheduling ? *pod->placement->scheduling : kUnknown;
 }
 
-Cluster::Cluster(const Snapshot& snapshot) : snapshot_(snapshot) {
+NodeIndex::NodeIndex(const Snapshot& snapshot) : snapshot_(snapshot) {
   for (const Node* node : snapshot.nodes) {
     for (const auto& [name, amount] : node->allocatable.amounts) {
       if (SlotOf(name) == resource_names_.size()) resource_names_.push_back(name);
     }
   }
   for (const Node* node : snapshot.nodes) {
-    node_indexes_.emplace(node->name, accounts_.size());
+    node_ids_.emplace(node->name, accounts_.size());
     Account& account = accounts_.emplace_back(Account{Requests(resource_names_.size() + 1)});
     for (const auto& [name, amount] : node->allocatable.amounts)
       account.free[SlotOf(name)] = amount;
@@ -66,80 +66,80 @@ Cluster::Cluster(const Snapshot& snapshot) : snapshot_(snapshot) {
   for (const NamespaceView& home : snapshot.namespaces) {
     for (const Pod* pod : home.pods) {
       if (pod->finished()) continue;
-      const Resident& resident = Add({pod, &home, FindNode(pod->placement->node_name)});
-      if (const auto& owner = pod->identity->owner) by_owner_[owner->uid].push_back(&resident);
+      const PodInfo& info = Add({pod, &home, FindNode(pod->placement->node_name)});
+      if (const auto& owner = pod->identity->owner) by_owner_[owner->uid].push_back(&info);
     }
   }
 }
 
-const Resident& Cluster::Add(const Resident& resident) {
-  const Resident& added = residents_.emplace_back(resident);
-  Cohort& cohort =
-      cohorts_[{added.home, added.pod->identity.get(), added.pod->placement->scheduling.get()}];
-  cohort.push_back(&added);
-  if (cohort.size() == 1) IndexCohort(cohort);
+const PodInfo& NodeIndex::Add(const PodInfo& info) {
+  const PodInfo& added = pods_.emplace_back(info);
+  PodGroup& group =
+      groups_[{added.home, added.pod->identity.get(), added.pod->placement->scheduling.get()}];
+  group.push_back(&added);
+  if (group.size() == 1) IndexPodGroup(group);
   Charge(added, 1);
   return added;
 }
 
-void Cluster::Relocate(const Resident& resident, NodeIndex node) {
-  Charge(resident, -1);
-  // Residents are const only to callers; they all live in `residents_`.
-  const_cast<Resident&>(resident).node = node;
-  Charge(resident, 1);
+void NodeIndex::Relocate(const PodInfo& info, NodeId node) {
+  Charge(info, -1);
+  // Residents are const only to callers; they all live in `pods_`.
+  const_cast<PodInfo&>(info).node = node;
+  Charge(info, 1);
 }
 
-void Cluster::Charge(const Resident& resident, int sign) {
-  if (resident.node == kNoNode) return;
-  Account& account = accounts_[resident.node];
-  const Requests& requests = RequestsOf(*resident.pod);
+void NodeIndex::Charge(const PodInfo& info, int sign) {
+  if (info.node == kNoNode) return;
+  Account& account = accounts_[info.node];
+  const Requests& requests = RequestsOf(*info.pod);
   for (std::size_t slot = 0; slot < requests.size(); ++slot) {
     account.free[slot] -= sign * requests[slot];
   }
   account.requested_load = account.allocatable_load - ToLoad(account.free);
   if (sign > 0) {
-    account.pods.push_back(&resident);
+    account.pods.push_back(&info);
   } else {
-    std::erase(account.pods, &resident);
+    std::erase(account.pods, &info);
   }
 }
 
-void Cluster::IndexCohort(const Cohort& cohort) {
-  for (const auto& [key, value] : cohort.front()->pod->identity->labels.entries()) {
-    cohorts_by_label_[HashLabel(key, value)].push_back(&cohort);
+void NodeIndex::IndexPodGroup(const PodGroup& group) {
+  for (const auto& [key, value] : group.front()->pod->identity->labels.entries()) {
+    groups_by_label_[HashLabel(key, value)].push_back(&group);
   }
-  for (const PodAffinityTerm& term : cohort.front()->scheduling().anti_affinity) {
+  for (const PodAffinityTerm& term : group.front()->scheduling().anti_affinity) {
     if (!term.selector) continue;
     const auto anchors = AnchorsOf(*term.selector);
     if (anchors.empty()) {
-      broad_repulsions_.push_back({&term, &cohort});
+      broad_anti_affinity_.push_back({&term, &group});
       continue;
     }
-    for (const NameHash label : Rarest(anchors, repulsions_by_label_)) {
-      repulsions_by_label_[label].push_back({&term, &cohort});
+    for (const NameHash label : Rarest(anchors, anti_affinity_by_label_)) {
+      anti_affinity_by_label_[label].push_back({&term, &group});
     }
   }
 }
 
-std::size_t Cluster::SlotOf(std::string_view resource) const {
+std::size_t NodeIndex::SlotOf(std::string_view resource) const {
   return std::ranges::find(resource_names_, resource) - resource_names_.begin();
 }
 
-NodeIndex Cluster::FindNode(std::string_view name) const {
-  const auto found = node_indexes_.find(name);
-  return found == node_indexes_.end() ? kNoNode : found->second;
+NodeId NodeIndex::FindNode(std::string_view name) const {
+  const auto found = node_ids_.find(name);
+  return found == node_ids_.end() ? kNoNode : found->second;
 }
 
-const NamespaceView* Cluster::FindNamespace(std::string_view name) const {
+const NamespaceView* NodeIndex::FindNamespace(std::string_view name) const {
   const auto found = std::ranges::find(snapshot_.namespaces, name, &NamespaceView::name);
   return found == snapshot_.namespaces.end() ? nullptr : &*found;
 }
 
-std::span<const Resident* const> Cluster::PodsOwnedBy(std::string_view owner_uid) const {
+std::span<const PodInfo* const> NodeIndex::PodsOwnedBy(std::string_view owner_uid) const {
   return Under(by_owner_, owner_uid);
 }
 
-const Requests& Cluster::RequestsOf(const Pod& pod) const {
+const Requests& NodeIndex::RequestsOf(const Pod& pod) const {
   const PodResources& resources = *pod.resources;
   Requests& requests = requests_[&resources];
   if (!requests.empty()) return requests;
@@ -157,7 +157,7 @@ const Requests& Cluster::RequestsOf(const Pod& pod) const {
   return requests;
 }
 
-int Cluster::TimesFitting(const Requests& requests, NodeIndex node) const {
+int NodeIndex::TimesFitting(const Requests& requests, NodeId node) const {
   const Requests& free = accounts_[node].free;
   Int128 times = std::numeric_limits<int>::max();
   for (std::size_t slot = 0; slot < requests.size(); ++slot) {
@@ -166,12 +166,12 @@ int Cluster::TimesFitting(const Requests& requests, NodeIndex node) const {
   return static_cast<int>(times);
 }
 
-Load Cluster::ToLoad(const Requests& requests) {
+Load NodeIndex::ToLoad(const Requests& requests) {
   return {static_cast<double>(Saturate<Milli>(requests[kCpuSlot])),
           static_cast<double>(Saturate<Milli>(requests[kMemorySlot]))};
 }
 
-const std::vector<NodeVerdict>& Cluster::VerdictsOf(const NodeRules& rules) const {
+const std::vector<NodeVerdict>& NodeIndex::VerdictsOf(const NodeRules& rules) const {
   // Compared by value: thousands of templates share a handful of rules.
   for (const auto& [known, verdicts] : verdicts_) {
     if (known == rules) return verdicts;
@@ -187,7 +187,7 @@ const std::vector<NodeVerdict>& Cluster::VerdictsOf(const NodeRules& rules) cons
   return verdicts_.emplace_back(rules, std::move(verdicts)).second;
 }
 
-const Domains& Cluster::DomainsOf(const std::string& topology_key) const {
+const Domains& NodeIndex::DomainsOf(const std::string& topology_key) const {
   const auto [entry, added] = domains_.try_emplace(topology_key);
   Domains& domains = entry->second;
   if (!added) return domains;
@@ -202,25 +202,27 @@ const Domains& Cluster::DomainsOf(const std::string& topology_key) const {
   return domains;
 }
 
-std::vector<const Cohort*> Cluster::CohortsNear(const Selector& selector) const {
-  std::vector<const Cohort*> near;
+std::vector<const PodGroup*> NodeIndex::PodGroupsNear(const Selector& selector) const {
+  std::vector<const PodGroup*> near;
   const auto anchors = AnchorsOf(selector);
   if (anchors.empty()) {
-    for (const auto& [key, cohort] : cohorts_) near.push_back(&cohort);
+    for (const auto& [key, group] : groups_) near.push_back(&group);
     return near;
   }
-  for (const NameHash label : Rarest(anchors, cohorts_by_label_)) {
-    std::ranges::copy(Under(cohorts_by_label_, label), std::back_inserter(near));
+  for (const NameHash label : Rarest(anchors, groups_by_label_)) {
+    std::ranges::copy(Under(groups_by_label_, label), std::back_inserter(near));
   }
   return near;
 }
 
-std::vector<Cluster::Repulsion> Cluster::RepulsionsNear(const Labels& labels) const {
-  std::vector<Repulsion> near = broad_repulsions_;
+std::vector<NodeIndex::AntiAffinityTerm> NodeIndex::AntiAffinityTermsNear(
+    const Labels& labels) const {
+  std::vector<AntiAffinityTerm> near = broad_anti_affinity_;
   for (const auto& [key, value] : labels.entries()) {
-    std::ranges::copy(Under(repulsions_by_label_, HashLabel(key, value)), std::back_inserter(near));
+    std::ranges::copy(Under(anti_affinity_by_label_, HashLabel(key, value)),
+                      std::back_inserter(near));
   }
   return near;
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

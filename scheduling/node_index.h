@@ -9,20 +9,20 @@
 #include "scheduling/load.h"
 #include "scheduling/snapshot.h"
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 
 // A position in Snapshot::nodes.
-using NodeIndex = std::size_t;
-inline constexpr NodeIndex kNoNode = std::numeric_limits<NodeIndex>::max();
+using NodeId = std::size_t;
+inline constexpr NodeId kNoNode = std::numeric_limits<NodeId>::max();
 
 // An amount of each resource that some node offers, then one for all that none does.
 using Requests = std::vector<Int128>;
 
 // A pod that has not finished, and where it counts.
-struct Resident {
+struct PodInfo {
   const Pod* pod = nullptr;
   const NamespaceView* home = nullptr;
-  NodeIndex node = kNoNode;
+  NodeId node = kNoNode;
 
   // Constrains nothing, and is unjudgeable, if the pod carries none.
   [[nodiscard]] const PodScheduling& scheduling() const;
@@ -32,7 +32,7 @@ struct Resident {
 };
 
 // Pods of one namespace that share their labels and constraints. Never empty.
-using Cohort = std::vector<const Resident*>;
+using PodGroup = std::vector<const PodInfo*>;
 
 // The values of one node label, numbered from zero.
 struct Domains {
@@ -51,35 +51,35 @@ struct NodeVerdict {
 
 // Indexes a snapshot, which must outlive it, and books pods on its nodes. Even the const methods
 // fill caches, so it belongs to one thread.
-class Cluster {
+class NodeIndex {
  public:
-  struct Repulsion {
+  struct AntiAffinityTerm {
     const PodAffinityTerm* term;
-    const Cohort* carriers;
+    const PodGroup* carriers;
   };
 
-  explicit Cluster(const Snapshot& snapshot);
-  explicit Cluster(Snapshot&&) = delete;
-  Cluster(const Cluster&) = delete;
-  Cluster& operator=(const Cluster&) = delete;
+  explicit NodeIndex(const Snapshot& snapshot);
+  explicit NodeIndex(Snapshot&&) = delete;
+  NodeIndex(const NodeIndex&) = delete;
+  NodeIndex& operator=(const NodeIndex&) = delete;
 
   // Counts one more pod, which must outlive the cluster.
-  const Resident& Add(const Resident& resident);
+  const PodInfo& Add(const PodInfo& info);
   // Counts a resident on another node, or on none.
-  void Relocate(const Resident& resident, NodeIndex node);
+  void Relocate(const PodInfo& info, NodeId node);
 
   [[nodiscard]] std::span<const Node* const> nodes() const { return snapshot_.nodes; }
-  [[nodiscard]] const std::deque<Resident>& residents() const { return residents_; }
-  [[nodiscard]] NodeIndex FindNode(std::string_view name) const;
+  [[nodiscard]] const std::deque<PodInfo>& pods() const { return pods_; }
+  [[nodiscard]] NodeId FindNode(std::string_view name) const;
   [[nodiscard]] const NamespaceView* FindNamespace(std::string_view name) const;
-  [[nodiscard]] std::span<const Resident* const> PodsOn(NodeIndex node) const {
+  [[nodiscard]] std::span<const PodInfo* const> PodsOn(NodeId node) const {
     return accounts_[node].pods;
   }
-  [[nodiscard]] std::span<const Resident* const> PodsOwnedBy(std::string_view owner_uid) const;
+  [[nodiscard]] std::span<const PodInfo* const> PodsOwnedBy(std::string_view owner_uid) const;
 
   // Cached by address, so the pod's resources must outlive the cluster.
   [[nodiscard]] const Requests& RequestsOf(const Pod& pod) const;
-  [[nodiscard]] bool HasRoom(const Requests& requests, NodeIndex node) const {
+  [[nodiscard]] bool HasRoom(const Requests& requests, NodeId node) const {
     const Requests& free = accounts_[node].free;
     for (std::size_t slot = 0; slot < requests.size(); ++slot) {
       if (requests[slot] > 0 && requests[slot] > free[slot]) return false;
@@ -87,44 +87,44 @@ class Cluster {
     return true;
   }
   // How many times `requests` fits in what the node has left.
-  [[nodiscard]] int TimesFitting(const Requests& requests, NodeIndex node) const;
-  [[nodiscard]] Load Allocatable(NodeIndex node) const { return accounts_[node].allocatable_load; }
-  [[nodiscard]] Load Requested(NodeIndex node) const { return accounts_[node].requested_load; }
+  [[nodiscard]] int TimesFitting(const Requests& requests, NodeId node) const;
+  [[nodiscard]] Load Allocatable(NodeId node) const { return accounts_[node].allocatable_load; }
+  [[nodiscard]] Load Requested(NodeId node) const { return accounts_[node].requested_load; }
   [[nodiscard]] static Load ToLoad(const Requests& requests);
 
   [[nodiscard]] const std::vector<NodeVerdict>& VerdictsOf(const NodeRules& rules) const;
   [[nodiscard]] const Domains& DomainsOf(const std::string& topology_key) const;
   // At least the cohorts that `selector` matches, each once.
-  [[nodiscard]] std::vector<const Cohort*> CohortsNear(const Selector& selector) const;
+  [[nodiscard]] std::vector<const PodGroup*> PodGroupsNear(const Selector& selector) const;
   // At least the anti-affinity terms that match `labels`.
-  [[nodiscard]] std::vector<Repulsion> RepulsionsNear(const Labels& labels) const;
+  [[nodiscard]] std::vector<AntiAffinityTerm> AntiAffinityTermsNear(const Labels& labels) const;
 
  private:
   struct Account {
     Requests free;
     Load allocatable_load;
     Load requested_load;
-    std::vector<const Resident*> pods;
+    std::vector<const PodInfo*> pods;
   };
-  using CohortKey = std::tuple<const NamespaceView*, const PodIdentity*, const PodScheduling*>;
+  using PodGroupKey = std::tuple<const NamespaceView*, const PodIdentity*, const PodScheduling*>;
 
-  void Charge(const Resident& resident, int sign);
-  void IndexCohort(const Cohort& cohort);
+  void Charge(const PodInfo& info, int sign);
+  void IndexPodGroup(const PodGroup& group);
   [[nodiscard]] std::size_t SlotOf(std::string_view resource) const;
 
   const Snapshot& snapshot_;
   std::vector<std::string_view> resource_names_{"cpu", "memory", "pods"};
   std::vector<Account> accounts_;
-  std::deque<Resident> residents_;
-  std::unordered_map<std::string_view, NodeIndex> node_indexes_;
-  std::unordered_map<std::string_view, std::vector<const Resident*>> by_owner_;
-  std::map<CohortKey, Cohort> cohorts_;
-  std::unordered_map<NameHash, std::vector<const Cohort*>> cohorts_by_label_;
-  std::unordered_map<NameHash, std::vector<Repulsion>> repulsions_by_label_;
-  std::vector<Repulsion> broad_repulsions_;
+  std::deque<PodInfo> pods_;
+  std::unordered_map<std::string_view, NodeId> node_ids_;
+  std::unordered_map<std::string_view, std::vector<const PodInfo*>> by_owner_;
+  std::map<PodGroupKey, PodGroup> groups_;
+  std::unordered_map<NameHash, std::vector<const PodGroup*>> groups_by_label_;
+  std::unordered_map<NameHash, std::vector<AntiAffinityTerm>> anti_affinity_by_label_;
+  std::vector<AntiAffinityTerm> broad_anti_affinity_;
   mutable std::unordered_map<const PodResources*, Requests> requests_;
   mutable std::deque<std::pair<NodeRules, std::vector<NodeVerdict>>> verdicts_;
   mutable std::unordered_map<std::string, Domains> domains_;
 };
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

@@ -4,7 +4,7 @@
 
 #include "scheduling/load.h"
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 
 // The scores are inline because a large plan computes them millions of times.
 
@@ -38,4 +38,4 @@ struct ScoreWeights {
   return (weights.headroom * headroom + weights.balance * balance) / total;
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

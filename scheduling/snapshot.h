@@ -10,7 +10,7 @@
 #include "api/pod.h"
 #include "api/scheduling.h"
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 
 // The volume that a claim is bound to.
 struct Volume {
@@ -31,4 +31,4 @@ struct Snapshot {
   std::vector<NamespaceView> namespaces;
 };
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

@@ -1,6 +1,6 @@
 #include "scheduling/usage_history.h"
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 namespace {
 
 // A sample is already old when it is read, so under a short window it outlasts the gap.
@@ -85,4 +85,4 @@ std::optional<PodUsage> UsageHistory::OfPod(std::string_view ns, std::string_vie
   return PodUsage{series.latest.at, LoadOf(series.latest), Max(series.peak, series.earlier_peak)};
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

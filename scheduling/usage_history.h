@@ -10,7 +10,7 @@
 #include "api/time.h"
 #include "scheduling/load.h"
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 
 struct Sample {
   Timestamp at{};
@@ -72,4 +72,4 @@ class UsageHistory {
   std::unordered_map<NameHash, PodSeries> pods_;
 };
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

@@ -8,7 +8,7 @@ namespace {
 
 using controller::Reconciler;
 
-void WriteAutoscalers(GaugeWriter& gauges, controller::Autoscaling& autoscaling) {
+void WriteAutoscalers(GaugeWriter& gauges, controller::AutoscalerController& autoscaling) {
   // `write(reconciler, labels)`, for those that this process has decided on.
   const auto family = [&](std::string_view name, std::string_view help, const auto& write) {
     gauges.Begin(name, help);
@@ -89,7 +89,7 @@ void WriteAutoscalers(GaugeWriter& gauges, controller::Autoscaling& autoscaling)
          });
 }
 
-void WriteCaches(GaugeWriter& gauges, controller::Controller& controller) {
+void WriteCaches(GaugeWriter& gauges, controller::Manager& controller) {
   struct Worst {
     Instant heard_at = Instant::max();
     bool stale = false;
@@ -108,10 +108,10 @@ void WriteCaches(GaugeWriter& gauges, controller::Controller& controller) {
   gauges.Begin("ballast_cache_age_seconds",
                "Time since the server last showed that a cache was current.");
   for (const auto& [name, worst] : caches)
-    gauges.Add(Seconds(kube::SteadyNow() - worst.heard_at), {{"cache", name}});
+    gauges.Add(Seconds(SteadyNow() - worst.heard_at), {{"cache", name}});
 }
 
-void WriteRebalancer(GaugeWriter& gauges, const controller::Rebalancing& rebalancing) {
+void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController& rebalancing) {
   using enum rebalancer::NodeClass;
   const rebalancer::Plan& plan = rebalancing.plan();
   gauges.Begin("ballast_rebalancer_nodes", "Nodes by their load over the window.");
@@ -134,7 +134,7 @@ void WriteRebalancer(GaugeWriter& gauges, const controller::Rebalancing& rebalan
         rebalancing.taints().CountTainted());
 }
 
-std::string RenderMetrics(controller::Controller& controller) {
+std::string RenderMetrics(controller::Manager& controller) {
   std::string page = controller.telemetry().Render();
   GaugeWriter gauges(page);
   gauges.Begin("ballast_build_info", "The version of this binary.");
@@ -152,7 +152,7 @@ std::string RenderMetrics(controller::Controller& controller) {
 
 }  // namespace
 
-Response ServeStatus(controller::Controller& controller, const Request& request) {
+Response ServeStatus(controller::Manager& controller, const Request& request) {
   if (request.method != "GET" && request.method != "HEAD") return {405, "only GET is served\n"};
   if (request.path == "/metrics")
     return {200, RenderMetrics(controller), "text/plain; version=0.0.4; charset=utf-8"};

@@ -6,6 +6,6 @@
 namespace ballast::server {
 
 // Serves /metrics, /healthz and /readyz. Loop only, so a loop that has hung fails the health check.
-[[nodiscard]] Response ServeStatus(controller::Controller& controller, const Request& request);
+[[nodiscard]] Response ServeStatus(controller::Manager& controller, const Request& request);
 
 }  // namespace ballast::server

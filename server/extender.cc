@@ -12,12 +12,13 @@ namespace {
 using rebalancer::Admission;
 using NodeNames = std::vector<std::string_view>;
 
-nlohmann::json Filter(const rebalancer::LoadBoard* board, const Pod& pod, const NodeNames& nodes) {
+nlohmann::json Filter(const rebalancer::NodeLoadSnapshot* loads, const Pod& pod,
+                      const NodeNames& nodes) {
   constexpr auto kRefusals =
       std::to_array<const char*>({"", "node is short of memory", "node has no measured headroom",
                                   "another node is set aside for this pod"});
-  const std::vector<Admission> admissions = board != nullptr
-                                                ? FilterNodes(*board, pod, nodes)
+  const std::vector<Admission> admissions = loads != nullptr
+                                                ? FilterNodes(*loads, pod, nodes)
                                                 : std::vector(nodes.size(), Admission::kAdmitted);
   nlohmann::json admitted = nlohmann::json::array();
   nlohmann::json refused = nlohmann::json::object();
@@ -32,11 +33,11 @@ nlohmann::json Filter(const rebalancer::LoadBoard* board, const Pod& pod, const 
   return {{"NodeNames", std::move(admitted)}, {"FailedAndUnresolvableNodes", std::move(refused)}};
 }
 
-nlohmann::json Prioritize(const rebalancer::LoadBoard* board, const Pod& pod,
+nlohmann::json Prioritize(const rebalancer::NodeLoadSnapshot* loads, const Pod& pod,
                           const NodeNames& nodes) {
   nlohmann::json hosts = nlohmann::json::array();
-  if (board == nullptr) return hosts;
-  const std::vector<int> scores = PrioritizeNodes(*board, pod, nodes);
+  if (loads == nullptr) return hosts;
+  const std::vector<int> scores = PrioritizeNodes(*loads, pod, nodes);
   for (std::size_t i = 0; i < nodes.size(); ++i) {
     nlohmann::json& host = hosts.emplace_back();
     host["Host"] = nodes[i];
@@ -47,13 +48,13 @@ nlohmann::json Prioritize(const rebalancer::LoadBoard* board, const Pod& pod,
 
 }  // namespace
 
-Response ServeExtender(const rebalancer::LoadBoard* board, const Request& request) {
+Response ServeExtender(const rebalancer::NodeLoadSnapshot* loads, const Request& request) {
   const bool filters = request.path == "/filter";
   if (!filters && request.path != "/prioritize") return {404, "try /filter or /prioritize\n"};
   if (request.method != "POST") return {405, "only POST is served\n"};
-  const Result<kube::JsonDocument> call = kube::JsonDocument::Parse(request.body);
+  const Result<JsonDocument> call = JsonDocument::Parse(request.body);
   if (!call) return {400, call.error().message + '\n'};
-  const kube::JsonView arguments = call->root();
+  const JsonView arguments = call->root();
   if (!arguments["Pod"].IsObject()) return {400, "the request has no Pod\n"};
   if (!arguments["NodeNames"])
     return {
@@ -61,9 +62,9 @@ Response ServeExtender(const rebalancer::LoadBoard* board, const Request& reques
         "the request has no NodeNames: set nodeCacheCapable in the scheduler's configuration\n"};
 
   NodeNames nodes;
-  for (const kube::JsonView each : arguments["NodeNames"].Items()) nodes.push_back(each.Text());
+  for (const JsonView each : arguments["NodeNames"].Items()) nodes.push_back(each.Text());
   const Pod pod = kube::PodDecoder().Decode(arguments["Pod"]);
-  return {200, kube::Serialize(filters ? Filter(board, pod, nodes) : Prioritize(board, pod, nodes)),
+  return {200, Serialize(filters ? Filter(loads, pod, nodes) : Prioritize(loads, pod, nodes)),
           "application/json"};
 }
 

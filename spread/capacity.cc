@@ -2,36 +2,38 @@
 
 #include "scheduling/fit.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 
-std::vector<std::optional<double>> ScoreNodes(const Cluster& cluster, const UsageHistory& history,
-                                              ScoreWeights weights, Timestamp now) {
-  std::vector<std::optional<double>> scores(cluster.nodes().size());
-  for (NodeIndex node = 0; node < scores.size(); ++node) {
-    const auto usage = history.OfNode(cluster.nodes()[node]->name, now);
+std::vector<std::optional<double>> ScoreNodes(const scheduling::NodeIndex& index,
+                                              const scheduling::UsageHistory& history,
+                                              scheduling::ScoreWeights weights, Timestamp now) {
+  std::vector<std::optional<double>> scores(index.nodes().size());
+  for (scheduling::NodeId node = 0; node < scores.size(); ++node) {
+    const auto usage = history.OfNode(index.nodes()[node]->name, now);
     if (!usage) continue;
-    const Load allocatable = cluster.Allocatable(node);
+    const scheduling::Load allocatable = index.Allocatable(node);
     scores[node] = PlacementScore(usage->mean, allocatable,
-                                  BalanceScore(cluster.Requested(node), allocatable), weights);
+                                  BalanceScore(index.Requested(node), allocatable), weights);
   }
   return scores;
 }
 
-MemberRoom MeasureMember(const Cluster& cluster, std::span<const std::optional<double>> node_scores,
-                         const NamespaceView& home, const Pod& pod, int limit) {
-  const Resident subject{&pod, &home};
-  Fit fit(cluster, subject);
+MemberCapacity MeasureMember(const scheduling::NodeIndex& index,
+                             std::span<const std::optional<double>> node_scores,
+                             const scheduling::NamespaceView& home, const Pod& pod, int limit) {
+  const scheduling::PodInfo subject{&pod, &home};
+  scheduling::Fit fit(index, subject);
   double sum = 0;
   int measured = 0;
-  for (NodeIndex node = 0; node < node_scores.size(); ++node) {
+  for (scheduling::NodeId node = 0; node < node_scores.size(); ++node) {
     if (!node_scores[node] || !fit.Reaches(node)) continue;
     sum += *node_scores[node];
     ++measured;
   }
-  MemberRoom result;
+  MemberCapacity result;
   if (measured > 0) result.score = static_cast<int>(sum / measured);
   if (fit.judged()) result.room = std::move(fit).CountRoom(limit);
   return result;
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

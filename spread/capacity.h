@@ -8,23 +8,25 @@
 #include "scheduling/score.h"
 #include "scheduling/usage_history.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 
 // What a cluster offers one member of a Spread.
-struct MemberRoom {
+struct MemberCapacity {
   std::optional<int> room;  // Further pods that fit. Absent if the template cannot be judged.
   int score = 50;           // From 0 to 100: the mean over the measured nodes that it may use.
 };
 
 // Each node's score by measured headroom and resource balance; nothing without a fresh sample.
-[[nodiscard]] std::vector<std::optional<double>> ScoreNodes(const Cluster& cluster,
-                                                            const UsageHistory& history,
-                                                            ScoreWeights weights, Timestamp now);
+[[nodiscard]] std::vector<std::optional<double>> ScoreNodes(const scheduling::NodeIndex& index,
+                                                            const scheduling::UsageHistory& history,
+                                                            scheduling::ScoreWeights weights,
+                                                            Timestamp now);
 
-// `pod` is made from the member's template, and must outlive `cluster`, as `home` must be one of
+// `pod` is made from the member's template, and must outlive `index`, as `home` must be one of
 // its snapshot's namespaces. Room is counted no further than `limit`.
-[[nodiscard]] MemberRoom MeasureMember(const Cluster& cluster,
-                                       std::span<const std::optional<double>> node_scores,
-                                       const NamespaceView& home, const Pod& pod, int limit);
+[[nodiscard]] MemberCapacity MeasureMember(const scheduling::NodeIndex& index,
+                                           std::span<const std::optional<double>> node_scores,
+                                           const scheduling::NamespaceView& home, const Pod& pod,
+                                           int limit);
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -5,7 +5,7 @@
 
 #include "api/arithmetic.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 namespace {
 
 class Divider {
@@ -185,4 +185,4 @@ std::vector<int> Divide(Division division, int replicas, std::span<const Recipie
   return Divider(replicas, recipients).Divide(division);
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -6,7 +6,7 @@
 #include "api/spread.h"
 #include "spread/webster.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 
 // A member of a selected group.
 struct Recipient {
@@ -24,4 +24,4 @@ struct Recipient {
 [[nodiscard]] std::vector<int> Divide(Division division, int replicas,
                                       std::span<const Recipient> recipients);
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <tuple>
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 namespace {
 
 // More than any member's score, so that scores only separate groups with equal room.
@@ -88,4 +88,4 @@ std::vector<std::size_t> SelectGroups(std::span<const Offer> groups, int least, 
   return best;
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 
 // A member or a group, as scoring and selection see it.
 struct Offer {
@@ -27,4 +27,4 @@ struct Offer {
 [[nodiscard]] std::vector<std::size_t> SelectGroups(std::span<const Offer> groups, int least,
                                                     int most, std::int64_t needed);
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

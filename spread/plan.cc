@@ -6,7 +6,7 @@
 #include "spread/division.h"
 #include "spread/group_selection.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 namespace {
 
 using Tenure = SpreadMemory::Tenure;
@@ -277,4 +277,4 @@ SpreadPlan PlanSpread(const SpreadSpec& spec, std::string_view uid,
   return SpreadPlanner(spec, uid, states, memory).Run(options, now);
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -9,7 +9,7 @@
 #include "api/spread.h"
 #include "api/time.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 
 // What is known of one member of a Spread.
 struct MemberState {
@@ -73,4 +73,4 @@ struct SpreadPlan {
                                     std::span<const MemberState> states, const SpreadMemory& memory,
                                     const SpreadOptions& options, Instant now);
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

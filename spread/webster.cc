@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 namespace {
 
 // What a party holds once it has every seat whose quotient is over `bar`.
@@ -64,4 +64,4 @@ bool ReversesTies(std::string_view uid) {
   return !uid.empty() && hash % 2 == 1;
 }
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

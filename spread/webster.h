@@ -5,7 +5,7 @@
 #include <span>
 #include <string_view>
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 
 inline constexpr int kUnlimited = std::numeric_limits<int>::max();
 
@@ -26,4 +26,4 @@ int Apportion(int seats, std::span<Party> parties);
 // odd replicas do not all pile up on the first name.
 [[nodiscard]] bool ReversesTies(std::string_view uid);
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -24,7 +24,7 @@ std::optional<kube::AutoscalerKind> AutoscalerKindNamed(const std::string& text)
 }
 
 // From NAME, KIND/NAME or KIND NAME.
-Result<Ok> TakeSubject(const std::vector<std::string>& operands, server::Question& question) {
+Result<Ok> TakeSubject(const std::vector<std::string>& operands, Question& question) {
   if (operands.empty()) return Ok{};
   if (FLAGS_all_namespaces) return Error{"a name needs its namespace, and not --all-namespaces"};
   const std::string subject = operands.size() == 1 ? operands[0] : operands[0] + '/' + operands[1];
@@ -39,20 +39,20 @@ Result<Ok> TakeSubject(const std::vector<std::string>& operands, server::Questio
   return Ok{};
 }
 
-Result<server::Findings> Inquire(server::Question& question, kube::RateLimit limit,
-                                 const metrics::Prometheus::Options& prometheus_options) {
-  std::promise<Result<server::Findings>> findings;
-  kube::OnLoop<server::Inquiry> inquiry;
-  const Result<Ok> started = kube::RunOnLoop([&]() -> Result<Ok> {
+Result<Findings> RunSession(Question& question, kube::RateLimit limit,
+                            const metrics::Prometheus::Options& prometheus_options) {
+  std::promise<Result<Findings>> findings;
+  OnLoop<ExplainSession> session;
+  const Result<Ok> started = RunOnLoop([&]() -> Result<Ok> {
     auto client = Connect(limit);
     if (!client) return client.error();
     auto prometheus = metrics::Prometheus::Connect(prometheus_options);
     if (!prometheus) return prometheus.error();
     if (question.ns.empty()) question.ns = (*client)->config().default_namespace;
     if (FLAGS_all_namespaces) question.ns.clear();
-    inquiry.reset(new server::Inquiry(
+    session.reset(new ExplainSession(
         std::move(*client), std::move(*prometheus), question,
-        [&findings](Result<server::Findings> found) { findings.set_value(std::move(found)); }));
+        [&findings](Result<Findings> found) { findings.set_value(std::move(found)); }));
     return Ok{};
   });
   if (!started) return started.error();
@@ -67,20 +67,19 @@ bool WantsColour() {
          (terminal == nullptr || *terminal != "dumb");
 }
 
-void PrintExplanations(const server::Question& question,
-                       const std::vector<server::Explanation>& explanations) {
+void PrintExplanations(const Question& question, const std::vector<Explanation>& explanations) {
   if (explanations.empty()) {
     return fmt::print(stderr, "No autoscalers in {}.\n",
                       question.ns.empty() ? "any namespace" : "the namespace " + question.ns);
   }
   if (question.name.empty()) return fmt::print("{}", RenderTable(explanations, WantsColour()));
-  for (const server::Explanation& each : explanations)
+  for (const Explanation& each : explanations)
     fmt::print("{}{}", &each == &explanations.front() ? "" : "\n", RenderText(each, WantsColour()));
 }
 
 int RunExplain(const std::vector<std::string>& operands) {
   FlagChecks checks;
-  server::Question question{TakeSettings(checks), TakeNamespace(checks)};
+  Question question{TakeSettings(checks), TakeNamespace(checks)};
   const kube::RateLimit limit = TakeRateLimit(checks);
   const bool as_json = TakeJsonOutput(checks);
   metrics::Prometheus::Options prometheus = TakePrometheus(checks);
@@ -91,7 +90,7 @@ int RunExplain(const std::vector<std::string>& operands) {
     return Fail(kExitUsage, taken.error());
 
   FLAGS_minloglevel = google::GLOG_ERROR;  // What the controller would log is in the answer.
-  const Result<server::Findings> findings = Inquire(question, limit, prometheus);
+  const Result<Findings> findings = RunSession(question, limit, prometheus);
   if (!findings) return Fail(kExitFailure, findings.error());
   for (const std::string& warning : findings->warnings) Fail(0, {"warning: " + warning});
   if (as_json) {

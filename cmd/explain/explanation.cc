@@ -4,12 +4,12 @@
 
 #include "controller/autoscaler/stored_history.h"
 
-namespace ballast::server {
+namespace ballast::cmd {
 namespace {
 
 using recommender::Decision;
 using recommender::History;
-using recommender::Situation;
+using recommender::RecommenderInput;
 
 // The stock controller sets no observedGeneration.
 bool StatusIsOfThisSpec(const kube::AutoscalerObject& object) {
@@ -36,7 +36,7 @@ bool BorrowReading(const Evidence& evidence, std::size_t index, Reading& reading
     if (active != nullptr && !active->status) reading.failure += ": " + active->message();
     return true;
   }
-  const recommender::Workload& workload = evidence.situation->workload;
+  const recommender::Workload& workload = evidence.input->workload;
   const int sharing =
       workload.status_replicas > 0 ? workload.status_replicas : std::max(workload.spec_replicas, 1);
   const Int128 shares = metric.target_type == TargetType::kAverageValue ? sharing : 1;
@@ -45,13 +45,12 @@ bool BorrowReading(const Evidence& evidence, std::size_t index, Reading& reading
 }
 
 // The stock controller records when it last scaled, but not by how much.
-void RecallLastStep(const Situation& situation, const AutoscalerStatus& status, History& history,
+void RecallLastStep(const RecommenderInput& input, const AutoscalerStatus& status, History& history,
                     std::vector<Remark>& unknowns) {
   if (!status.last_scale_time || history.events.size() == status.scale_events.size()) return;
   recommender::ScaleEvent& step = history.events.back();
   const auto may_bind = [&](bool rising) {
-    return situation.now.instant - step.at <
-           MaxPolicyPeriod(situation.spec.behavior, rising, situation.rules);
+    return input.now.instant - step.at < MaxPolicyPeriod(input.spec.behavior, rising, input.rules);
   };
   if (!may_bind(true) && !may_bind(false)) return;
   if (status.conditions.HasReason(kScalingLimited, NameOf(recommender::Limit::kScaleUpRate)))
@@ -62,25 +61,26 @@ void RecallLastStep(const Situation& situation, const AutoscalerStatus& status, 
                                       FormatTimestamp(*status.last_scale_time))});
 }
 
-void RecallFailures(const Situation& situation, const AutoscalerStatus& status, History& history) {
+void RecallFailures(const RecommenderInput& input, const AutoscalerStatus& status,
+                    History& history) {
   const Condition* active = status.conditions.Find(kScalingActive);
   if (active == nullptr || active->status || !active->reason().starts_with("FailedGet")) return;
-  const Now& now = situation.now;
+  const Now& now = input.now;
   constexpr std::chrono::years kLongAgo{100};
   history.failing_since.assign(
-      situation.spec.metrics.size(),
+      input.spec.metrics.size(),
       now.instant - std::clamp<Timestamp::duration>(now.wall - active->changed, {}, kLongAgo));
 }
 
 // Past proposals live in the controller's memory alone. Its condition says whether one holds the
 // count, and if that controller is ballast, until when.
-void RecallWindow(const Situation& situation, const AutoscalerStatus& status, bool rising,
+void RecallWindow(const RecommenderInput& input, const AutoscalerStatus& status, bool rising,
                   History& history, std::vector<Remark>& unknowns) {
-  const Now& now = situation.now;
-  const Duration window = rising ? situation.rules.up_window : situation.rules.down_window;
+  const Now& now = input.now;
+  const Duration window = rising ? input.rules.up_window : input.rules.down_window;
   if (window == Duration::zero()) return;
   recommender::Proposal& holding =
-      history.proposals.emplace_back(now.instant, situation.workload.spec_replicas);
+      history.proposals.emplace_back(now.instant, input.workload.spec_replicas);
   if (!status.conditions.HasReason(kAbleToScale,
                                    rising ? "ScaleUpStabilized" : "ScaleDownStabilized")) {
     unknowns.push_back({"HistoryUnknown",
@@ -99,18 +99,18 @@ void RecallWindow(const Situation& situation, const AutoscalerStatus& status, bo
                       "end sooner"});
 }
 
-Decision DecideWithStoredHistory(const Situation& situation, const AutoscalerStatus& status,
+Decision DecideWithStoredHistory(const RecommenderInput& input, const AutoscalerStatus& status,
                                  std::vector<Remark>& unknowns) {
-  History history = controller::LoadHistory(situation.spec, status, situation.now);
+  History history = controller::LoadHistory(input.spec, status, input.now);
   history.begun = true;
-  RecallLastStep(situation, status, history, unknowns);
-  RecallFailures(situation, status, history);
-  Decision unheld = Recommend(situation, history);
+  RecallLastStep(input, status, history, unknowns);
+  RecallFailures(input, status, history);
+  Decision unheld = Recommend(input, history);
   // Where a bound or policy allows no step anyway, the window is beside the point.
   if (unheld.verdict != Decision::Verdict::kComputed || unheld.limited.replicas == unheld.current)
     return unheld;
-  RecallWindow(situation, status, unheld.proposal > unheld.current, history, unknowns);
-  return Recommend(situation, history);
+  RecallWindow(input, status, unheld.proposal > unheld.current, history, unknowns);
+  return Recommend(input, history);
 }
 
 void FindProblems(Explanation& explanation, const Decision& decision) {
@@ -131,16 +131,16 @@ void FindProblems(Explanation& explanation, const Decision& decision) {
 }
 
 void ExplainDecision(Explanation& explanation, const Evidence& evidence, Depth depth) {
-  Situation situation = *evidence.situation;
-  std::vector<Reading> readings(situation.readings.begin(), situation.readings.end());
+  RecommenderInput input = *evidence.input;
+  std::vector<Reading> readings(input.readings.begin(), input.readings.end());
   std::vector<bool> borrowed(readings.size());
   for (std::size_t i = 0; i < readings.size(); ++i)
     borrowed[i] = BorrowReading(evidence, i, readings[i], explanation.unknowns);
-  situation.readings = readings;
+  input.readings = readings;
   const Decision decision =
-      DecideWithStoredHistory(situation, explanation.status, explanation.unknowns);
+      DecideWithStoredHistory(input, explanation.status, explanation.unknowns);
 
-  if (situation.workload.stale) {
+  if (input.workload.stale) {
     explanation.unknowns.push_back({"PartialView",
                                     "some of the target's pods could not be read, such as those of "
                                     "a Spread's members in other clusters"});
@@ -148,13 +148,13 @@ void ExplainDecision(Explanation& explanation, const Evidence& evidence, Depth d
   explanation.current = decision.current;
   explanation.desired = decision.replicas;
   if (decision.verdict == Decision::Verdict::kComputed) explanation.proposal = decision.proposal;
-  explanation.foreign_pods = situation.workload.foreign_pods;
+  explanation.foreign_pods = input.workload.foreign_pods;
   explanation.departures = decision.departures.List();
   for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
-    explanation.metrics.push_back(ExplainMetric(situation, decision, i, depth));
+    explanation.metrics.push_back(ExplainMetric(input, decision, i, depth));
     explanation.metrics.back().from_status = borrowed[i];
   }
-  explanation.holds = ExplainHolds(situation, decision, explanation.metrics);
+  explanation.holds = ExplainHolds(input, decision, explanation.metrics);
   FindProblems(explanation, decision);
 }
 
@@ -170,7 +170,7 @@ Explanation Explain(const Evidence& evidence, Depth depth) {
                           .at = evidence.now.wall,
                           .scheduled = recommender::BoundsAt(object.spec, evidence.now.wall)};
   if (evidence.obstacle) explanation.problems.push_back(*evidence.obstacle);
-  if (evidence.situation != nullptr) ExplainDecision(explanation, evidence, depth);
+  if (evidence.input != nullptr) ExplainDecision(explanation, evidence, depth);
   for (const Schedule& schedule : object.spec.schedules) {
     if (schedule.problem.empty()) continue;
     explanation.problems.push_back(
@@ -188,4 +188,4 @@ Explanation Explain(const Evidence& evidence, Depth depth) {
   return explanation;
 }
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

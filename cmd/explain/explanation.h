@@ -4,7 +4,7 @@
 #include "recommender/pod_class.h"
 #include "recommender/recommend.h"
 
-namespace ballast::server {
+namespace ballast::cmd {
 
 // One finding: a reason for programs, and a sentence for people.
 struct Remark {
@@ -15,7 +15,7 @@ struct Remark {
 
 struct PodExplanation {
   std::string name;
-  recommender::Standing standing = recommender::Standing::kCounted;
+  recommender::PodClass pod_class = recommender::PodClass::kCounted;
   std::string why;  // Empty if it is counted.
   std::optional<Milli> usage;
 };
@@ -63,7 +63,7 @@ struct Evidence {
   const kube::AutoscalerObject& object;
   Now now;
   std::optional<Remark> obstacle;
-  const recommender::Situation* situation = nullptr;  // Null if the obstacle ended the pass.
+  const recommender::RecommenderInput* input = nullptr;  // Null if the obstacle ended the pass.
   bool can_ask_prometheus = false;
 };
 
@@ -74,10 +74,10 @@ enum class Depth : std::uint8_t { kSummary, kFull };
 [[nodiscard]] Explanation Explain(const Evidence& evidence, Depth depth);
 
 // The parts of Explain, each in a file of its own.
-[[nodiscard]] MetricExplanation ExplainMetric(const recommender::Situation& situation,
+[[nodiscard]] MetricExplanation ExplainMetric(const recommender::RecommenderInput& input,
                                               const recommender::Decision& decision,
                                               std::size_t index, Depth depth);
-[[nodiscard]] std::vector<Remark> ExplainHolds(const recommender::Situation& situation,
+[[nodiscard]] std::vector<Remark> ExplainHolds(const recommender::RecommenderInput& input,
                                                const recommender::Decision& decision,
                                                const std::vector<MetricExplanation>& metrics);
 [[nodiscard]] std::vector<Remark> ExplainSettings(const Explanation& explanation);
@@ -86,7 +86,7 @@ enum class Depth : std::uint8_t { kSummary, kFull };
 [[nodiscard]] std::string TitleOf(const MetricSpec& metric);
 
 // Such as "Counted" or "Unready".
-[[nodiscard]] std::string_view NameOf(recommender::Standing standing);
+[[nodiscard]] std::string_view NameOf(recommender::PodClass pod_class);
 
 // For a terminal or a file. No control character of the cluster's gets through.
 [[nodiscard]] std::string RenderText(const Explanation& explanation, bool colour);
@@ -95,4 +95,4 @@ enum class Depth : std::uint8_t { kSummary, kFull };
 // {"items": [...]}
 [[nodiscard]] std::string RenderJson(std::span<const Explanation> explanations);
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

@@ -4,7 +4,7 @@
 #include "cmd/explain/explanation.h"
 #include "server/units.h"
 
-namespace ballast::server {
+namespace ballast::cmd {
 namespace {
 
 using nlohmann::json;
@@ -20,22 +20,23 @@ json EncodeRemarks(const std::vector<Remark>& remarks) {
 
 // In the unit of the metric's target.
 json EncodeLevel(const MetricStatus& level) {
-  return level.utilization ? json(*level.utilization) : json(InUnits(level.value));
+  return level.utilization ? json(*level.utilization) : json(server::InUnits(level.value));
 }
 
 json EncodeMetric(const MetricExplanation& metric) {
   constexpr auto kTargetTypes = std::to_array({"Utilization", "AverageValue", "Value"});
   const MetricSpec& spec = metric.spec;
-  json out = {{"type", NameOf(spec.type)},
-              {"name", spec.name},
-              {"title", TitleOf(spec)},
-              {"targetType", kTargetTypes.at(static_cast<std::size_t>(spec.target_type))},
-              {"target", spec.target_type == TargetType::kUtilization ? json(spec.target)
-                                                                      : json(InUnits(spec.target))},
-              {"reason", metric.basis.reason},
-              {"message", metric.basis.message},
-              {"decides", metric.decides},
-              {"fromStatus", metric.from_status}};
+  json out = {
+      {"type", NameOf(spec.type)},
+      {"name", spec.name},
+      {"title", TitleOf(spec)},
+      {"targetType", kTargetTypes.at(static_cast<std::size_t>(spec.target_type))},
+      {"target", spec.target_type == TargetType::kUtilization ? json(spec.target)
+                                                              : json(server::InUnits(spec.target))},
+      {"reason", metric.basis.reason},
+      {"message", metric.basis.message},
+      {"decides", metric.decides},
+      {"fromStatus", metric.from_status}};
   if (metric.reading) {
     out["reading"] = EncodeLevel(*metric.reading);
     out["proposal"] = metric.proposal;
@@ -44,9 +45,9 @@ json EncodeMetric(const MetricExplanation& metric) {
   if (metric.shrinks_at) out["shrinksAt"] = EncodeLevel(*metric.shrinks_at);
   for (const PodExplanation& pod : metric.pods) {
     json& each =
-        out["pods"].emplace_back(json{{"name", pod.name}, {"standing", NameOf(pod.standing)}});
+        out["pods"].emplace_back(json{{"name", pod.name}, {"standing", NameOf(pod.pod_class)}});
     if (!pod.why.empty()) each["message"] = pod.why;
-    if (pod.usage) each["usage"] = InUnits(*pod.usage);
+    if (pod.usage) each["usage"] = server::InUnits(*pod.usage);
   }
   return out;
 }
@@ -93,4 +94,4 @@ std::string RenderJson(std::span<const Explanation> explanations) {
   return document.dump(2, ' ', true, json::error_handler_t::replace) + '\n';
 }
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

@@ -6,13 +6,13 @@
 
 #include "cmd/explain/explanation.h"
 
-namespace ballast::server {
+namespace ballast::cmd {
 namespace {
 
 using recommender::MetricFailure;
 using recommender::MetricProposal;
-using recommender::Situation;
-using recommender::Standing;
+using recommender::PodClass;
+using recommender::RecommenderInput;
 
 Remark BasisOf(const MetricProposal& proposal, const recommender::Rules& rules) {
   switch (proposal.basis) {
@@ -41,39 +41,39 @@ Remark RemarkOn(const MetricFailure& failure) {
   return {lacks_requests ? "NoRequests" : "FailingMetric", failure.message};
 }
 
-std::string WhySetAside(Standing standing, const Pod& pod, const std::optional<Sample>& sample,
+std::string WhySetAside(PodClass pod_class, const Pod& pod, const std::optional<Sample>& sample,
                         const MetricSpec& metric, const recommender::Rules& rules) {
-  switch (standing) {
-    case Standing::kUnready:
+  switch (pod_class) {
+    case PodClass::kUnready:
       if (pod.phase == Phase::kPending) return "pending";
       return pod.readiness == Readiness::kTrue ? "the sample may show start-up work"
                                                : "not yet ready";
-    case Standing::kMissing:
+    case PodClass::kMissing:
       if (!sample) return "no sample";
       return sample->value < 0
                  ? "the sample is negative"
                  : "the sample is older than " + FormatDuration(rules.metrics_max_age);
-    case Standing::kTerminating:
+    case PodClass::kTerminating:
       return "terminating";
-    case Standing::kFinished:
+    case PodClass::kFinished:
       return "finished";
-    case Standing::kWithoutContainer:
+    case PodClass::kWithoutContainer:
       return "no container named " + metric.container;
-    case Standing::kCounted:
+    case PodClass::kCounted:
       break;
   }
   return "";
 }
 
-std::vector<PodExplanation> ExplainPods(const Situation& situation, std::size_t index) {
-  const MetricSpec& metric = situation.spec.metrics[index];
-  const Reading& reading = situation.readings[index];
+std::vector<PodExplanation> ExplainPods(const RecommenderInput& input, std::size_t index) {
+  const MetricSpec& metric = input.spec.metrics[index];
+  const Reading& reading = input.readings[index];
   std::vector<PodExplanation> pods;
   for (std::size_t i = 0; i < reading.per_pod.size(); ++i) {
-    const Pod& pod = *situation.workload.pods[i];
+    const Pod& pod = *input.workload.pods[i];
     const std::optional<Sample>& sample = reading.per_pod[i];
-    const Standing standing = StandingOf(pod, sample, metric, situation.rules, situation.now.wall);
-    pods.push_back({pod.name, standing, WhySetAside(standing, pod, sample, metric, situation.rules),
+    const PodClass pod_class = ClassifyPod(pod, sample, metric, input.rules, input.now.wall);
+    pods.push_back({pod.name, pod_class, WhySetAside(pod_class, pod, sample, metric, input.rules),
                     sample ? std::optional(sample->value) : std::nullopt});
   }
   std::ranges::sort(pods, {}, &PodExplanation::name);
@@ -84,21 +84,19 @@ std::vector<PodExplanation> ExplainPods(const Situation& situation, std::size_t 
 // and its caution about unready pods.
 class LoadTrial {
  public:
-  LoadTrial(const Situation& situation, std::size_t index)
-      : situation_(situation),
-        metric_(situation.spec.metrics[index]),
-        reading_(situation.readings[index]) {
+  LoadTrial(const RecommenderInput& input, std::size_t index)
+      : input_(input), metric_(input.spec.metrics[index]), reading_(input.readings[index]) {
     if (!metric_.is_per_pod()) reading_.series.resize(1);
   }
 
   // The reading nearest to the present count's range at which the metric leaves it that way.
   std::optional<MetricStatus> Threshold(bool rising, recommender::Bounds bounds) {
-    const int current = situation_.workload.spec_replicas;
+    const int current = input_.workload.spec_replicas;
     const auto moves = [&](Milli load) {
       const recommender::MetricOutcome outcome = ProposeAt(load);
       if (!outcome) return false;
-      const int allowed = ApplyLimits(current, outcome->replicas, bounds, situation_.spec.behavior,
-                                      {}, situation_.rules, situation_.now.instant)
+      const int allowed = ApplyLimits(current, outcome->replicas, bounds, input_.spec.behavior, {},
+                                      input_.rules, input_.now.instant)
                               .replicas;
       return rising ? allowed > current : allowed < current;
     };
@@ -120,20 +118,21 @@ class LoadTrial {
       if (sample && sample->value >= 0) sample->value = load;
     }
     for (Sample& sample : reading_.series) sample.value = load;
-    return Propose(metric_, reading_, situation_.workload, situation_.rules, situation_.now.wall);
+    return Propose(metric_, reading_, input_.workload, input_.rules, input_.now.wall);
   }
 
-  const Situation& situation_;
+  const RecommenderInput& input_;
   const MetricSpec& metric_;
   Reading reading_;
 };
 
 }  // namespace
 
-MetricExplanation ExplainMetric(const Situation& situation, const recommender::Decision& decision,
-                                std::size_t index, Depth depth) {
-  MetricExplanation metric{.spec = situation.spec.metrics[index]};
-  if (depth == Depth::kFull) metric.pods = ExplainPods(situation, index);
+MetricExplanation ExplainMetric(const RecommenderInput& input,
+                                const recommender::Decision& decision, std::size_t index,
+                                Depth depth) {
+  MetricExplanation metric{.spec = input.spec.metrics[index]};
+  if (depth == Depth::kFull) metric.pods = ExplainPods(input, index);
   const recommender::MetricOutcome& outcome = decision.metrics[index];
   if (!outcome) {
     metric.basis = RemarkOn(outcome.error());
@@ -141,11 +140,11 @@ MetricExplanation ExplainMetric(const Situation& situation, const recommender::D
   }
   metric.reading = {outcome->value, outcome->utilization};
   metric.proposal = outcome->replicas;
-  metric.basis = BasisOf(*outcome, situation.rules);
+  metric.basis = BasisOf(*outcome, input.rules);
   metric.decides = decision.verdict == recommender::Decision::Verdict::kComputed &&
                    decision.deciding_metric == index && !decision.raised_by_forecast;
   if (depth == Depth::kSummary) return metric;
-  LoadTrial trial(situation, index);
+  LoadTrial trial(input, index);
   metric.grows_at = trial.Threshold(true, decision.scheduled.bounds);
   metric.shrinks_at = trial.Threshold(false, decision.scheduled.bounds);
   return metric;
@@ -162,10 +161,10 @@ std::string TitleOf(const MetricSpec& metric) {
   return title;
 }
 
-std::string_view NameOf(Standing standing) {
+std::string_view NameOf(PodClass pod_class) {
   constexpr auto kNames = std::to_array<std::string_view>(
       {"Counted", "Unready", "Missing", "Terminating", "Finished", "WithoutContainer"});
-  return kNames.at(static_cast<std::size_t>(standing));
+  return kNames.at(static_cast<std::size_t>(pod_class));
 }
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

@@ -4,7 +4,7 @@
 
 #include "cmd/explain/explanation.h"
 
-namespace ballast::server {
+namespace ballast::cmd {
 namespace {
 
 using recommender::Limit;
@@ -48,7 +48,7 @@ Remark BoundHold(bool upper, const AutoscalerSpec& spec,
   return hold;
 }
 
-void AddComputedHolds(std::vector<Remark>& holds, const recommender::Situation& situation,
+void AddComputedHolds(std::vector<Remark>& holds, const recommender::RecommenderInput& input,
                       const recommender::Decision& decision, const MetricExplanation& deciding) {
   const bool rising = decision.proposal > decision.current;
   const char* direction = rising ? "scale-up" : "scale-down";
@@ -60,22 +60,22 @@ void AddComputedHolds(std::vector<Remark>& holds, const recommender::Situation& 
       holds.back() = {"Rounding", deciding.basis.message + ", which rounds to the present count"};
   }
   if (decision.stabilized.replicas != decision.proposal) {
-    const Duration window = rising ? situation.rules.up_window : situation.rules.down_window;
+    const Duration window = rising ? input.rules.up_window : input.rules.down_window;
     holds.push_back({rising ? "ScaleUpWindow" : "ScaleDownWindow",
                      fmt::format("the {} window of {} keeps {}", direction, FormatDuration(window),
                                  decision.stabilized.replicas),
-                     OnTheWall(decision.stabilized.until, situation.now)});
+                     OnTheWall(decision.stabilized.until, input.now)});
   }
   const Limit limit = decision.limited.limit;
   if (limit == Limit::kMaximum || limit == Limit::kMinimum) {
-    holds.push_back(BoundHold(limit == Limit::kMaximum, situation.spec, decision.scheduled));
+    holds.push_back(BoundHold(limit == Limit::kMaximum, input.spec, decision.scheduled));
   } else if (limit != Limit::kNone) {
     holds.push_back(
         {rising ? "ScaleUpPolicy" : "ScaleDownPolicy",
          fmt::format("the {} policy ({}) allows {}", direction,
-                     DescribePolicies(situation.spec.behavior, rising, situation.rules.sync_period),
+                     DescribePolicies(input.spec.behavior, rising, input.rules.sync_period),
                      decision.limited.replicas),
-         OnTheWall(decision.limited.until, situation.now)});
+         OnTheWall(decision.limited.until, input.now)});
   }
 }
 
@@ -106,22 +106,21 @@ std::string DescribeForecast(const std::optional<ForecastStatus>& forecast) {
 
 }  // namespace
 
-std::vector<Remark> ExplainHolds(const recommender::Situation& situation,
+std::vector<Remark> ExplainHolds(const recommender::RecommenderInput& input,
                                  const recommender::Decision& decision,
                                  const std::vector<MetricExplanation>& metrics) {
   using enum recommender::Decision::Verdict;
   std::vector<Remark> holds;
   switch (decision.verdict) {
     case kComputed:
-      AddComputedHolds(holds, situation, decision, metrics[decision.deciding_metric]);
+      AddComputedHolds(holds, input, decision, metrics[decision.deciding_metric]);
       break;
     case kDisabled:
       holds.push_back({"ManualZero", "a zero that this autoscaler did not set stays"});
       break;
     case kAboveMaximum:
     case kBelowMinimum:
-      holds.push_back(
-          BoundHold(decision.verdict == kAboveMaximum, situation.spec, decision.scheduled));
+      holds.push_back(BoundHold(decision.verdict == kAboveMaximum, input.spec, decision.scheduled));
       break;
     case kPodsUnknown:
       holds.push_back({"PodsUnknown", "the count stays while its pods cannot be told"});
@@ -135,7 +134,7 @@ std::vector<Remark> ExplainHolds(const recommender::Situation& situation,
       break;
   }
   if (decision.fallback_active && decision.verdict != kDisabled) {
-    const Fallback& fallback = *situation.spec.fallback;
+    const Fallback& fallback = *input.spec.fallback;
     holds.push_back(
         {"Fallback", fmt::format("the count is at least {} until no metric has failed for {}",
                                  std::min(fallback.replicas, decision.scheduled.bounds.max),
@@ -174,4 +173,4 @@ std::vector<Remark> ExplainSettings(const Explanation& explanation) {
   return settings;
 }
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

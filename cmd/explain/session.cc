@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace ballast::server {
+namespace ballast::cmd {
 namespace {
 
 using kube::AutoscalerKind;
@@ -14,8 +14,8 @@ constexpr std::chrono::seconds kSessionTimeout{30};
 
 }  // namespace
 
-Inquiry::Inquiry(std::unique_ptr<kube::Client> client, metrics::Prometheus prometheus,
-                 Question question, std::function<void(Result<Findings>)> on_done)
+ExplainSession::ExplainSession(std::unique_ptr<kube::Client> client, metrics::Prometheus prometheus,
+                               Question question, std::function<void(Result<Findings>)> on_done)
     : client_(std::move(client)),
       prometheus_(std::move(prometheus)),
       question_(std::move(question)),
@@ -30,14 +30,14 @@ Inquiry::Inquiry(std::unique_ptr<kube::Client> client, metrics::Prometheus prome
   }
 }
 
-void Inquiry::LookUp(AutoscalerKind kind) {
+void ExplainSession::LookUp(AutoscalerKind kind) {
   const kube::Resource& resource = ResourceOf(kind);
   lookups_[kind] = client_->SendForJson(
       {.resource = resource.Name(), .path = resource.Path(question_.ns, question_.name)},
-      std::bind_front(&Inquiry::OnLookedUp, this, kind));
+      std::bind_front(&ExplainSession::OnLookedUp, this, kind));
 }
 
-void Inquiry::OnLookedUp(AutoscalerKind kind, const kube::JsonReply& reply) {
+void ExplainSession::OnLookedUp(AutoscalerKind kind, const kube::JsonReply& reply) {
   lookups_.erase(kind);
   if (reply) {
     targets_.push_back(kube::DecodeAutoscaler(*reply).spec.target);
@@ -53,7 +53,7 @@ void Inquiry::OnLookedUp(AutoscalerKind kind, const kube::JsonReply& reply) {
 }
 
 // The selector only saves time. Whatever keeps us from it, the pass will meet and report.
-void Inquiry::FindSelector() {
+void ExplainSession::FindSelector() {
   const ObjectRef& target = targets_.front();
   // The members of a Spread have selectors of their own.
   const bool has_members = target.group() == ResourceOf(AutoscalerKind::kCustom).group;
@@ -74,23 +74,24 @@ void Inquiry::FindSelector() {
                                      });
 }
 
-void Inquiry::List(const std::string& pod_selector) {
+void ExplainSession::List(const std::string& pod_selector) {
   stage_ = Stage::kListing;
-  cluster_.emplace(*client_, controller::Cluster::Options{.sync_period = kSessionTimeout,
-                                                          .look_once = true,
-                                                          .pod_selector = pod_selector});
+  cluster_.emplace(*client_, controller::ClusterCache::Options{.sync_period = kSessionTimeout,
+                                                               .look_once = true,
+                                                               .pod_selector = pod_selector});
   autoscaling_.emplace(*cluster_, telemetry_, prometheus_,
-                       controller::Autoscaling::Options{.settings = question_.settings,
-                                                        .scope = question_.ns,
-                                                        .native = true,
-                                                        .dry_run = true,
-                                                        .only_name = question_.name});
+                       controller::AutoscalerController::Options{.settings = question_.settings,
+                                                                 .scope = question_.ns,
+                                                                 .native = true,
+                                                                 .dry_run = true,
+                                                                 .only_name = question_.name});
   autoscaling_->SetLeading(true);
-  listening_ = {autoscaling_->context().on_pass.Listen(std::bind_front(&Inquiry::OnPass, this)),
-                cluster_->on_availability.Listen([this] { advance_timer_.FireBy({}); })};
+  subscription_ = {autoscaling_->context().on_pass.Subscribe(
+                       std::bind_front(&ExplainSession::OnReconcile, this)),
+                   cluster_->on_availability.Subscribe([this] { advance_timer_.FireBy({}); })};
 }
 
-void Inquiry::ChooseSubjects() {
+void ExplainSession::ChooseSubjects() {
   const auto listed = [this](AutoscalerKind kind) {
     return Concerns(kind) && autoscaling_->objects().StateOf(kind).synced;
   };
@@ -109,15 +110,15 @@ void Inquiry::ChooseSubjects() {
   BeginRound(Stage::kRehearsing);
 }
 
-void Inquiry::BeginRound(Stage stage) {
+void ExplainSession::BeginRound(Stage stage) {
   stage_ = stage;
   awaited_ = {subjects_.begin(), subjects_.end()};
   autoscaling_->Reset();
   advance_timer_.FireBy({});
 }
 
-void Inquiry::OnPass(const controller::Reconciler& reconciler,
-                     const controller::PassReport& report) {
+void ExplainSession::OnReconcile(const controller::Reconciler& reconciler,
+                                 const controller::ReconcileReport& report) {
   if (awaited_.erase(&reconciler) == 0) return;
   if (awaited_.empty()) advance_timer_.FireBy({});
   if (stage_ != Stage::kExplaining) return;
@@ -125,7 +126,7 @@ void Inquiry::OnPass(const controller::Reconciler& reconciler,
                     .ns = reconciler.ns(),
                     .object = reconciler.object(),
                     .now = client_->now(),
-                    .situation = report.situation,
+                    .input = report.input,
                     .can_ask_prometheus = prometheus_.has_server()};
   if (report.obstacle != nullptr)
     evidence.obstacle = {std::string(report.obstacle->reason), report.obstacle->message};
@@ -133,7 +134,7 @@ void Inquiry::OnPass(const controller::Reconciler& reconciler,
       Explain(evidence, question_.name.empty() ? Depth::kSummary : Depth::kFull));
 }
 
-void Inquiry::Advance() {
+void ExplainSession::Advance() {
   if (stage_ == Stage::kLookingUp && !scale_call_) return FindSelector();
   if (stage_ == Stage::kListing && autoscaling_->started()) return ChooseSubjects();
   if (!awaited_.empty()) return;
@@ -146,7 +147,7 @@ void Inquiry::Advance() {
   if (!loading) BeginRound(Stage::kExplaining);
 }
 
-void Inquiry::OnDeadline() {
+void ExplainSession::OnDeadline() {
   const std::string message = "no answer came in " + FormatDuration(kSessionTimeout);
   if (stage_ < Stage::kRehearsing) return Finish(Error{message});
   if (stage_ == Stage::kRehearsing) {
@@ -154,18 +155,18 @@ void Inquiry::OnDeadline() {
     deadline_.FireAfter(std::chrono::seconds{1});
     return BeginRound(Stage::kExplaining);
   }
-  const controller::Obstacle silence{kScalingActive, "TimedOut", message};
-  for (const controller::Reconciler* each : subjects_) OnPass(*each, {.obstacle = &silence});
+  const controller::BlockedCondition silence{kScalingActive, "TimedOut", message};
+  for (const controller::Reconciler* each : subjects_) OnReconcile(*each, {.obstacle = &silence});
 }
 
-void Inquiry::Conclude() {
+void ExplainSession::Conclude() {
   std::ranges::sort(findings_.explanations, {}, [](const Explanation& each) {
     return std::tie(each.ns, each.name, each.kind);
   });
   Finish(std::move(findings_));
 }
 
-void Inquiry::Finish(Result<Findings> findings) {
+void ExplainSession::Finish(Result<Findings> findings) {
   stage_ = Stage::kDone;
   deadline_.Cancel();
   lookups_.clear();
@@ -173,4 +174,4 @@ void Inquiry::Finish(Result<Findings> findings) {
   on_done_(std::move(findings));
 }
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

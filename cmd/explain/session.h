@@ -3,7 +3,7 @@
 #include "cmd/explain/explanation.h"
 #include "controller/autoscaler/autoscaler_controller.h"
 
-namespace ballast::server {
+namespace ballast::cmd {
 
 struct Question {
   recommender::Settings settings;
@@ -19,11 +19,11 @@ struct Findings {
 
 // Answers one question with a dry run of the controller itself, over lists that are read once and
 // narrowed as far as the question allows. It asks for nothing outside the namespace. Loop only.
-class Inquiry {
+class ExplainSession {
  public:
   // `on_done` is called once.
-  Inquiry(std::unique_ptr<kube::Client> client, metrics::Prometheus prometheus, Question question,
-          std::function<void(Result<Findings>)> on_done);
+  ExplainSession(std::unique_ptr<kube::Client> client, metrics::Prometheus prometheus,
+                 Question question, std::function<void(Result<Findings>)> on_done);
 
  private:
   enum class Stage : std::uint8_t {
@@ -42,7 +42,8 @@ class Inquiry {
   void FindSelector();
   void List(const std::string& pod_selector);
   void ChooseSubjects();
-  void OnPass(const controller::Reconciler& reconciler, const controller::PassReport& report);
+  void OnReconcile(const controller::Reconciler& reconciler,
+                   const controller::ReconcileReport& report);
   void Advance();
   void BeginRound(Stage stage);
   void OnDeadline();
@@ -63,13 +64,13 @@ class Inquiry {
   kube::Call scale_call_;
 
   controller::Telemetry telemetry_;
-  std::optional<controller::Cluster> cluster_;
-  std::optional<controller::Autoscaling> autoscaling_;
-  std::vector<controller::Registration> listening_;
+  std::optional<controller::ClusterCache> cluster_;
+  std::optional<controller::AutoscalerController> autoscaling_;
+  std::vector<Subscription> subscription_;
   std::vector<const controller::Reconciler*> subjects_;
   std::unordered_set<const controller::Reconciler*> awaited_;  // In this round.
-  kube::Timer advance_timer_{[this] { Advance(); }};
-  kube::Timer deadline_{[this] { OnDeadline(); }};
+  Timer advance_timer_{[this] { Advance(); }};
+  Timer deadline_{[this] { OnDeadline(); }};
 };
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

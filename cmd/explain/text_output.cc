@@ -6,7 +6,7 @@
 
 #include "cmd/explain/explanation.h"
 
-namespace ballast::server {
+namespace ballast::cmd {
 namespace {
 
 enum class Ink : std::uint8_t { kPlain = 0, kBold = 1, kRed = 31, kYellow = 33 };
@@ -196,4 +196,4 @@ std::string RenderTable(std::span<const Explanation> explanations, bool colour) 
   return page.text();
 }
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

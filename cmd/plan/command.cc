@@ -9,11 +9,12 @@ namespace {
 // One look at a cluster, on the loop, by the controller's own rebalancer.
 class PlanSession {
  public:
-  PlanSession(std::unique_ptr<kube::Client> client, const controller::Rebalancing::Options& options)
+  PlanSession(std::unique_ptr<kube::Client> client,
+              const controller::RebalanceController::Options& options)
       : client_(std::move(client)),
         cluster_(*client_, {.look_once = true, .window = {{}, std::chrono::minutes{5}}}),
         rebalancing_(cluster_, telemetry_, options),
-        listening_(rebalancing_.on_pass.Listen([this](const std::string& problem) {
+        subscription_(rebalancing_.on_pass.Subscribe([this](const std::string& problem) {
           if (std::exchange(answered_, true)) return;
           const std::string cause = problem.empty() ? UsageProblem() : problem;
           outcome_.set_value(cause.empty() ? Result(rebalancing_.plan()) : Error{cause});
@@ -24,16 +25,16 @@ class PlanSession {
  private:
   std::string UsageProblem() {
     const std::string& of_nodes = cluster_.usage().nodes()->error();
-    return of_nodes.empty() ? cluster_.usage().SourceOf("")->error() : of_nodes;
+    return of_nodes.empty() ? cluster_.usage().ReaderOf("")->error() : of_nodes;
   }
 
   std::unique_ptr<kube::Client> client_;
   controller::Telemetry telemetry_;
-  controller::Cluster cluster_;
-  controller::Rebalancing rebalancing_;
+  controller::ClusterCache cluster_;
+  controller::RebalanceController rebalancing_;
   std::promise<Result<rebalancer::Plan>> outcome_;
   bool answered_ = false;
-  controller::Registration listening_;
+  Subscription subscription_;
 };
 
 int RunPlan(const std::vector<std::string>& /*operands*/) {
@@ -43,8 +44,8 @@ int RunPlan(const std::vector<std::string>& /*operands*/) {
   const bool json = TakeJsonOutput(checks);
   if (checks.error()) return Fail(kExitUsage, *checks.error());
 
-  kube::OnLoop<PlanSession> session;
-  auto started = kube::RunOnLoop([&]() -> Result<std::future<Result<rebalancer::Plan>>> {
+  OnLoop<PlanSession> session;
+  auto started = RunOnLoop([&]() -> Result<std::future<Result<rebalancer::Plan>>> {
     auto client = Connect(limit);
     if (!client) return client.error();
     session.reset(new PlanSession(std::move(*client), options));
@@ -53,7 +54,7 @@ int RunPlan(const std::vector<std::string>& /*operands*/) {
   if (!started) return Fail(kExitFailure, started.error());
   const Result<rebalancer::Plan> plan = started->get();
   if (!plan) return Fail(kExitFailure, plan.error());
-  fmt::print("{}", json ? server::PlanAsJson(*plan) : server::PlanAsText(*plan));
+  fmt::print("{}", json ? PlanAsJson(*plan) : PlanAsText(*plan));
   return 0;
 }
 
@@ -64,7 +65,7 @@ Command PlanCommand() {
           .usage = "ballast plan [FLAG]...",
           .summary = "Shows which pods the rebalancer would move if the present load lasted.",
           .groups = {ConnectionFlags(),
-                     RebalanceLineFlags(),
+                     RebalanceThresholdFlags(),
                      RebalanceMoveFlags(),
                      {"Output", {"output"}}},
           .run = RunPlan};

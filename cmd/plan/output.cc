@@ -7,22 +7,22 @@
 #include "controller/rebalancer/rebalance_controller.h"
 #include "encoding/yaml.h"
 
-namespace ballast::server {
+namespace ballast::cmd {
 namespace {
 
-using rebalancer::Load;
 using rebalancer::NodeClass;
 using rebalancer::NodeReport;
+using scheduling::Load;
 
 constexpr int kBarWidth = 20;
 
-double PercentOf(const NodeReport& node, Load load, rebalancer::Resource resource) {
+double PercentOf(const NodeReport& node, Load load, scheduling::Resource resource) {
   const double whole = node.load.allocatable[resource];
   return whole > 0 ? 100 * load[resource] / whole : 0;
 }
 
 // `#` stays, `-` leaves and `+` arrives.
-std::string Bar(const NodeReport& node, rebalancer::Resource resource) {
+std::string Bar(const NodeReport& node, scheduling::Resource resource) {
   const double before = PercentOf(node, node.load.measured, resource);
   const double after = PercentOf(node, node.after, resource);
   const auto cells = [](double percent) {
@@ -49,11 +49,11 @@ std::string MoveLines(const char* title, const std::vector<rebalancer::Move>& mo
 }
 
 nlohmann::json PercentsOf(const NodeReport& node, Load load) {
-  const auto rounded = [&](rebalancer::Resource resource) {
+  const auto rounded = [&](scheduling::Resource resource) {
     return std::round(10 * PercentOf(node, load, resource)) / 10;
   };
-  return {{"cpuPercent", rounded(rebalancer::Resource::kCpu)},
-          {"memoryPercent", rounded(rebalancer::Resource::kMemory)}};
+  return {{"cpuPercent", rounded(scheduling::Resource::kCpu)},
+          {"memoryPercent", rounded(scheduling::Resource::kMemory)}};
 }
 
 }  // namespace
@@ -65,12 +65,12 @@ std::string PlanAsText(const rebalancer::Plan& plan) {
   std::string unhelped;
   for (const NodeReport& node : plan.nodes) {
     text += fmt::format("{:{}}  {:10}", node.name, width, NameOf(node.load.node_class));
-    for (const rebalancer::Resource resource : rebalancer::kResources) {
+    for (const scheduling::Resource resource : scheduling::kResources) {
       if (node.load.node_class != NodeClass::kUnmeasured) text += "  " + Bar(node, resource);
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
     if (node.unhelped)
-      unhelped += fmt::format("  {}  {}\n", node.name, controller::DescribeObstacles(node));
+      unhelped += fmt::format("  {}  {}\n", node.name, controller::DescribeSkipReasons(node));
   }
   text += MoveLines("Moves", plan.moves) + MoveLines("Then, as those land", plan.later);
   if (plan.moves.empty() && plan.later.empty()) text += "\nNo pod would move.\n";
@@ -87,7 +87,7 @@ std::string PlanAsJson(const rebalancer::Plan& plan) {
     if (node.load.node_class == NodeClass::kUnmeasured) continue;
     entry["before"] = PercentsOf(node, node.load.measured);
     entry["after"] = PercentsOf(node, node.after);
-    for (const auto& [obstacle, pods] : node.obstacles)
+    for (const auto& [obstacle, pods] : node.skip_reasons)
       entry["obstacles"][std::string(Describe(obstacle).name)] = pods;
   }
   for (const auto* moves : {&plan.moves, &plan.later}) {
@@ -100,7 +100,7 @@ std::string PlanAsJson(const rebalancer::Plan& plan) {
                                  {"immediate", moves == &plan.moves}});
     }
   }
-  return kube::Serialize(report) + '\n';
+  return Serialize(report) + '\n';
 }
 
-}  // namespace ballast::server
+}  // namespace ballast::cmd

@@ -74,14 +74,14 @@ ReplayJob TakeReplayFlags(FlagChecks& checks) {
 }
 
 Result<Ok> ReadReplayFiles(ReplayJob& job) {
-  const Result<std::string> yaml = kube::ReadFile(FLAGS_autoscaler, 8 * kube::kMebibyte);
+  const Result<std::string> yaml = ReadFile(FLAGS_autoscaler, 8 * kMebibyte);
   if (!yaml) return yaml.error();
   Result<Manifest> manifest = ParseManifest(*yaml, FLAGS_name);
   if (!manifest) return Error{FLAGS_autoscaler + ": " + manifest.error().message};
   job.manifest = std::move(*manifest);
   job.setup.spec = job.manifest.spec;
 
-  const Result<std::string> text = kube::ReadFile(FLAGS_trace, replay::kMaxTraceFileBytes);
+  const Result<std::string> text = ReadFile(FLAGS_trace, replay::kMaxTraceFileBytes);
   if (!text) return text.error();
   Result<replay::Trace> trace =
       replay::ParseTrace(*text, {FLAGS_trace_column, FLAGS_trace_time_format,
@@ -194,7 +194,7 @@ Result<std::string> Replay(ReplayJob& job) {
     if (const Result<Ok> swept = ReportSweep(job, outcome, text, json); !swept)
       return swept.error();
   }
-  return job.as_json ? kube::Serialize(json) + '\n' : text;
+  return job.as_json ? Serialize(json) + '\n' : text;
 }
 
 int RunReplay(const std::vector<std::string>& /*operands*/) {

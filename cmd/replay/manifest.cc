@@ -13,8 +13,6 @@
 namespace ballast::cmd {
 namespace {
 
-using kube::FieldOf;
-using kube::TextOf;
 using nlohmann::json;
 using replay::Quoted;
 
@@ -105,7 +103,7 @@ Result<Ok> CheckFields(const json& value, const json& schema, const std::string&
 }
 
 json SpecSchema() {
-  const json definition = kube::ParseYaml(kAutoscalerCrd)->front();
+  const json definition = ParseYaml(kAutoscalerCrd)->front();
   return definition.at("/spec/versions/0/schema/openAPIV3Schema/properties/spec"_json_pointer);
 }
 
@@ -114,7 +112,7 @@ std::string ScalarYaml(const json& value) {
   const std::string text = value.is_string() ? value.get<std::string>() : "";
   static const std::regex plain("(?!(y|n|yes|no|on|off|true|false|null)$)[a-z][a-z0-9_./-]{0,99}",
                                 std::regex::icase);
-  return std::regex_match(text, plain) ? text : kube::Serialize(value);
+  return std::regex_match(text, plain) ? text : Serialize(value);
 }
 
 // What follows a key's colon or an item's dash.
@@ -132,7 +130,7 @@ std::string BlockYaml(const json& value, const std::string& indent, bool after_d
 }  // namespace
 
 Result<Manifest> ParseManifest(const std::string& text, const std::string& name) {
-  const Result<std::vector<json>> documents = kube::ParseYaml(text);
+  const Result<std::vector<json>> documents = ParseYaml(text);
   if (!documents) return documents.error();
   Result<json> object = ChooseAutoscaler(*documents, name);
   if (!object) return object.error();
@@ -144,10 +142,10 @@ Result<Manifest> ParseManifest(const std::string& text, const std::string& name)
   if (const Result<Ok> checked = CheckFields(spec, SpecSchema(), "spec"); !checked) {
     return checked.error();
   }
-  const Result<kube::JsonDocument> parsed = kube::JsonDocument::Parse(kube::Serialize(*object));
+  const Result<JsonDocument> parsed = JsonDocument::Parse(Serialize(*object));
   if (!parsed) return parsed.error();
   Manifest manifest{.name = ManifestName(*object), .written = spec};
-  if (const Result<Ok> read = DecodeSpec(parsed->root(), manifest.spec); !read) return read.error();
+  if (const Result<Ok> read = kube::DecodeSpec(parsed->root(), manifest.spec); !read) return read.error();
   for (const Schedule& schedule : manifest.spec.schedules) {
     if (schedule.problem.empty()) continue;
     return Error{fmt::format("schedule {}: {}", Quoted(schedule.name), schedule.problem)};

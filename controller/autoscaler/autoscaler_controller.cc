@@ -4,8 +4,9 @@ namespace ballast::controller {
 
 using kube::AutoscalerKind;
 
-Autoscaling::Autoscaling(Cluster& cluster, Telemetry& telemetry,
-                         const metrics::Prometheus& prometheus, const Options& options)
+AutoscalerController::AutoscalerController(ClusterCache& cluster, Telemetry& telemetry,
+                                           const metrics::Prometheus& prometheus,
+                                           const Options& options)
     : options_(options),
       objects_(cluster, options.scope),
       sources_{cluster, objects_, prometheus},
@@ -15,24 +16,24 @@ Autoscaling::Autoscaling(Cluster& cluster, Telemetry& telemetry,
                telemetry,
                {cluster.client(), "horizontal-pod-autoscaler"},
                StatusQueue(options.status_refreshes_per_second),
-               StepGate(options.max_scale_writes)},
+               ScaleWriteLimiter(options.max_scale_writes)},
       stock_(options.settings.sync_period, [this] { OnStockChange(); }) {
-  listening_ = {objects_.on_change.Listen([this](auto... change) { OnObject(change...); }),
-                objects_.on_rivalry.Listen([this](const CachedAutoscaler& rival) {
-                  if (Reconciler* reconciler = kube::FindIn(reconcilers_, rival.object))
-                    reconciler->Wake();
-                }),
-                cluster.on_availability.Listen([this] { availability_timer_.FireBy({}); }),
-                cluster.on_usage_read.Listen([this](std::string_view scope) {
-                  ForEach([scope](Reconciler& each) {
-                    if (scope.empty() || each.ns() == scope) each.OnUsageRead();
-                  });
-                })};
+  subscription_ = {objects_.on_change.Subscribe([this](auto... change) { OnObject(change...); }),
+                   objects_.on_rivalry.Subscribe([this](const CachedAutoscaler& conflict) {
+                     if (Reconciler* reconciler = kube::FindIn(reconcilers_, conflict.object))
+                       reconciler->Enqueue();
+                   }),
+                   cluster.on_availability.Subscribe([this] { availability_timer_.FireBy({}); }),
+                   cluster.on_usage_read.Subscribe([this](std::string_view scope) {
+                     ForEach([scope](Reconciler& each) {
+                       if (scope.empty() || each.ns() == scope) each.OnUsageRead();
+                     });
+                   })};
 }
 
-void Autoscaling::OnObject(AutoscalerKind kind, std::string_view ns,
-                           const kube::AutoscalerObject* before,
-                           const kube::AutoscalerObject* after) {
+void AutoscalerController::OnObject(AutoscalerKind kind, std::string_view ns,
+                                    const kube::AutoscalerObject* before,
+                                    const kube::AutoscalerObject* after) {
   if (kind == AutoscalerKind::kNative && !options_.native) return;
   const bool replaced = before != nullptr && (after == nullptr || after->uid != before->uid);
   if (replaced) {
@@ -53,19 +54,20 @@ void Autoscaling::OnObject(AutoscalerKind kind, std::string_view ns,
         "ballast stands back from native HPAs while kube-controller-manager acts on them");
   }
   if (!started_) return;
-  if (is_new || before->spec != after->spec || before->problem != after->problem) reconciler.Bind();
-  if (is_new || before->generation != after->generation) reconciler.Wake();
+  if (is_new || before->spec != after->spec || before->problem != after->problem)
+    reconciler.OnSpecChanged();
+  if (is_new || before->generation != after->generation) reconciler.Enqueue();
   UpdateActivity(reconciler);
 }
 
-void Autoscaling::OnAvailability() {
+void AutoscalerController::OnAvailability() {
   if (!started_) {
     // Binding all at once shows how many namespaces are in use before any watch begins.
     if (objects_.StateOf(AutoscalerKind::kNative).loading() ||
         objects_.StateOf(AutoscalerKind::kCustom).loading())
       return;
     started_ = true;
-    ForEach([](Reconciler& each) { each.Bind(); });
+    ForEach([](Reconciler& each) { each.OnSpecChanged(); });
   }
   ForEach([this](Reconciler& each) {
     UpdateActivity(each);
@@ -73,27 +75,27 @@ void Autoscaling::OnAvailability() {
   });
 }
 
-void Autoscaling::UpdateActivity(Reconciler& reconciler) const {
+void AutoscalerController::UpdateActivity(Reconciler& reconciler) const {
   const AutoscalerKind kind = reconciler.autoscaler().kind;
   const bool chosen = options_.only_name.empty() || options_.only_name == reconciler.object().name;
   reconciler.SetActive(chosen && started_ && leading_ && objects_.StateOf(kind).synced &&
                        (kind != AutoscalerKind::kNative || !standing_back()));
 }
 
-void Autoscaling::OnStockChange() {
+void AutoscalerController::OnStockChange() {
   ForEach([this](Reconciler& each) {
     UpdateActivity(each);
     if (each.autoscaler().kind == AutoscalerKind::kNative) each.Reset();
   });
 }
 
-void Autoscaling::SetLeading(bool leading) {
+void AutoscalerController::SetLeading(bool leading) {
   leading_ = leading;
   if (!leading) shadow_.ForgetAll();
   ForEach([this](Reconciler& each) { UpdateActivity(each); });
 }
 
-void Autoscaling::Reset() {
+void AutoscalerController::Reset() {
   ForEach([](Reconciler& each) { each.Reset(); });
 }
 

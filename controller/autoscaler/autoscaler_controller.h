@@ -8,7 +8,7 @@ namespace ballast::controller {
 
 // Keeps one Reconciler for each autoscaler that we act on, and tells them what concerns them.
 // Loop only.
-class Autoscaling {
+class AutoscalerController {
  public:
   struct Options {
     recommender::Settings settings;
@@ -21,8 +21,8 @@ class Autoscaling {
     std::string only_name;
   };
 
-  Autoscaling(Cluster& cluster, Telemetry& telemetry, const metrics::Prometheus& prometheus,
-              const Options& options);
+  AutoscalerController(ClusterCache& cluster, Telemetry& telemetry,
+                       const metrics::Prometheus& prometheus, const Options& options);
 
   // A process that does not lead keeps its caches warm, but decides nothing.
   void SetLeading(bool leading);
@@ -54,13 +54,13 @@ class Autoscaling {
   AutoscalerObjects objects_;
   Sources sources_;
   ReconcilerContext context_;
-  StockWatch stock_;
+  BuiltinHpaDetector stock_;
   Shadow shadow_{context_, objects_};
   std::unordered_map<const kube::AutoscalerObject*, Reconciler> reconcilers_;
   bool started_ = false;
   bool leading_ = false;
-  kube::Timer availability_timer_{[this] { OnAvailability(); }};
-  std::vector<Registration> listening_;
+  Timer availability_timer_{[this] { OnAvailability(); }};
+  std::vector<Subscription> subscription_;
 };
 
 }  // namespace ballast::controller

@@ -10,18 +10,18 @@ constexpr int kMaxQuietFactor = 16;
 
 }  // namespace
 
-StockWatch::StockWatch(Duration sync_period, std::function<void()> on_change)
+BuiltinHpaDetector::BuiltinHpaDetector(Duration sync_period, std::function<void()> on_change)
     : min_quiet_(kQuietPeriods * sync_period),
       quiet_(min_quiet_),
       on_change_(std::move(on_change)),
       timer_([this] {
-        resumed_at_ = kube::SteadyNow();
+        resumed_at_ = SteadyNow();
         LOG(INFO) << "acting on native HPAs: the stock controller has been quiet for "
                   << FormatDuration(quiet_);
         on_change_();
       }) {}
 
-bool StockWatch::NoteWrite(Timestamp at, const Now& now) {
+bool BuiltinHpaDetector::NoteWrite(Timestamp at, const Now& now) {
   // The write's time has whole seconds.
   const auto age = std::max<Timestamp::duration>(now.wall - at - std::chrono::seconds{1}, {});
   if (age >= OnWallClock(quiet_)) return false;

@@ -8,9 +8,9 @@ namespace ballast::controller {
 //
 // It writes only when something changes, so silence does not prove that it has stopped. If it
 // shows again soon after we resumed, we stand back for twice as long. Loop only.
-class StockWatch {
+class BuiltinHpaDetector {
  public:
-  StockWatch(Duration sync_period, std::function<void()> on_change);
+  BuiltinHpaDetector(Duration sync_period, std::function<void()> on_change);
 
   // Returns true if this write makes us stand back.
   bool NoteWrite(Timestamp at, const Now& now);
@@ -22,7 +22,7 @@ class StockWatch {
   Duration quiet_;
   std::optional<Instant> resumed_at_;
   std::function<void()> on_change_;
-  kube::Timer timer_;
+  Timer timer_;
 };
 
 }  // namespace ballast::controller

@@ -11,8 +11,8 @@ namespace {
 
 using kube::AutoscalerKind;
 
-ReadingId UsageIdIn(Cluster& cluster, std::string_view ns) {
-  const metrics::UsageSource* source = cluster.usage().SourceOf(ns);
+ReadingId UsageIdIn(ClusterCache& cluster, std::string_view ns) {
+  const metrics::UsageReader* source = cluster.usage().ReaderOf(ns);
   const metrics::UsageTable* table = source == nullptr ? nullptr : source->TableOf(ns);
   return table == nullptr ? ReadingId{} : table->id();
 }
@@ -41,37 +41,37 @@ void SpreadOverPods(Reading& reading, const metrics::Answer& answer,
 
 }  // namespace
 
-Gatherer::Gatherer(Sources& sources, std::string_view ns, CachedAutoscaler autoscaler,
-                   std::function<void()> wake)
+InputCollector::InputCollector(Sources& sources, std::string_view ns, CachedAutoscaler autoscaler,
+                               std::function<void()> enqueue)
     : sources_(sources),
       ns_(ns),
       autoscaler_(autoscaler),
-      wake_(std::move(wake)),
+      enqueue_(std::move(enqueue)),
       target_(sources.cluster, std::string(ns), spec().target,
-              [this](Target::News news) { OnTargetNews(news); }),
-      pods_need_(sources.cluster.pods().demand.Need(ns)) {
+              [this](ScaleClient::News news) { OnTargetNews(news); }),
+      pods_need_(sources.cluster.pods().demand.Acquire(ns)) {
   if (target_.built_in() == BuiltInKind::kDeployment)
-    owners_need_ = sources.cluster.replica_sets().demand.Need(ns);
+    owners_need_ = sources.cluster.replica_sets().demand.Acquire(ns);
   if (std::ranges::any_of(spec().metrics, &MetricSpec::is_resource))
-    usage_need_ = sources.cluster.usage_demand().Need(ns);
+    usage_need_ = sources.cluster.usage_demand().Acquire(ns);
   if (spec().target.kind == "Spread" && spec().target.group() == kube::kSpreads.group) {
-    pool_ = std::make_unique<SpreadPool>(sources.cluster, std::string(ns), spec().target.name,
-                                         uses_usage(), wake_);
+    pool_ = std::make_unique<SpreadPodSource>(sources.cluster, std::string(ns), spec().target.name,
+                                              uses_usage(), enqueue_);
   }
   claim_.claimant = autoscaler_;
-  OnTargetNews(Target::News::kRebound);
+  OnTargetNews(ScaleClient::News::kRebound);
 }
 
 // A claim is made as soon as it is known, so that the first of two rivals cannot act unopposed.
-void Gatherer::OnTargetNews(Target::News news) {
-  if (news != Target::News::kRebound) return;
+void InputCollector::OnTargetNews(ScaleClient::News news) {
+  if (news != ScaleClient::News::kRebound) return;
   if (const auto kind = target_.built_in()) {
     UpdateClaim(sources_.cluster.Workloads(*kind).store.Find(ns_, spec().target.name));
   }
-  wake_();
+  enqueue_();
 }
 
-void Gatherer::UpdateClaim(const kube::Scale* scale) {
+void InputCollector::UpdateClaim(const kube::Scale* scale) {
   const bool drives =
       autoscaler_.kind == AutoscalerKind::kNative ||
       (spec().mode != Mode::kDryRun &&
@@ -86,49 +86,50 @@ void Gatherer::UpdateClaim(const kube::Scale* scale) {
   claiming_ = sources_.claims.Register(ns_, claim_);
 }
 
-std::optional<Gatherer::Outcome> Gatherer::CheckRivals(Gathered& out) const {
+std::optional<InputCollector::Outcome> InputCollector::CheckRivals(Inputs& out) const {
   out.workload.stale |= !sources_.objects.StateOf(autoscaler_.kind).fresh;
   if (autoscaler_.kind == AutoscalerKind::kNative || spec().mode == Mode::kDryRun)
     return std::nullopt;
   const kube::CacheState& natives = sources_.objects.StateOf(AutoscalerKind::kNative);
   if (natives.loading()) return Loading{};
   if (!natives.synced) {
-    return Obstacle{kScalingActive, "FailedListAutoscalers",
-                    "another autoscaler may drive the target: " + natives.error};
+    return BlockedCondition{kScalingActive, "FailedListAutoscalers",
+                            "another autoscaler may drive the target: " + natives.error};
   }
   out.workload.stale |= !natives.fresh;
   const CachedAutoscaler& driver = *sources_.objects.DriverOf(TargetKey(ns_, spec().target));
   if (driver.object == autoscaler_.object) return std::nullopt;
-  return Obstacle{kScalingActive, "TargetAlreadyAutoscaled",
-                  fmt::format("{} already drives {} {}", driver.Title(), spec().target.kind,
-                              spec().target.name)};
+  return BlockedCondition{kScalingActive, "TargetAlreadyAutoscaled",
+                          fmt::format("{} already drives {} {}", driver.Title(), spec().target.kind,
+                                      spec().target.name)};
 }
 
-Gatherer::Outcome Gatherer::Gather(const recommender::History& history,
-                                   const recommender::Rules& rules, Timestamp now) {
-  Gathered& out = sources_.gathered;
+InputCollector::Outcome InputCollector::Collect(const recommender::History& history,
+                                                const recommender::Rules& rules, Timestamp now) {
+  Inputs& out = sources_.inputs;
   out.workload = {};
   out.pods_unknown.reset();
   out.pods.clear();
   out.reading_count = 0;
   if (std::optional<Outcome> blocked = CheckRivals(out)) {
     claiming_.reset();
-    Rest();
+    Suspend();
     return std::move(*blocked);
   }
-  const Target::View view = target_.Look();
+  const ScaleClient::View view = target_.Get();
   if (view.scale == nullptr && view.error.empty()) return Loading{};
   UpdateClaim(view.scale);
   if (view.scale == nullptr) {
-    Rest();
-    return Obstacle{kAbleToScale, "FailedGetScale", "cannot get the target's scale: " + view.error};
+    Suspend();
+    return BlockedCondition{kAbleToScale, "FailedGetScale",
+                            "cannot get the target's scale: " + view.error};
   }
   out.scale = view.scale;
   out.workload.spec_replicas = view.scale->spec_replicas;
   out.workload.status_replicas = view.scale->status_replicas;
   out.workload.stale |= view.stale;
   if (!recommender::NeedsMetrics(spec(), view.scale->spec_replicas, history, now)) {
-    Rest();
+    Suspend();
     return &out;
   }
   thread_local std::vector<Part> parts;
@@ -142,10 +143,10 @@ Gatherer::Outcome Gatherer::Gather(const recommender::History& history,
   return &out;
 }
 
-void Gatherer::SetAsideReplacements(Gathered& out) const {
+void InputCollector::SetAsideReplacements(Inputs& out) const {
   if (sources_.rebalancing == nullptr) return;
   const Evictor& evictor = sources_.rebalancing->evictor();
-  if (evictor.ledger().flights.empty()) return;
+  if (evictor.move_log().in_flight.empty()) return;
   std::vector<std::size_t> warming;
   for (std::size_t pod = 0; pod < out.pods.size(); ++pod) {
     if (evictor.IsReplacement(*out.pods[pod])) warming.push_back(pod);
@@ -155,26 +156,26 @@ void Gatherer::SetAsideReplacements(Gathered& out) const {
     recommender::DiscountWarmUp(reading, warming);
 }
 
-bool Gatherer::PrepareRemoval(const Gathered& gathered, int removals) {
-  const Rebalancing* rebalancing = sources_.rebalancing;
+bool InputCollector::PrepareRemoval(const Inputs& inputs, int removals) {
+  const RebalanceController* rebalancing = sources_.rebalancing;
   // Of the kinds that we know, only ReplicaSets and ReplicationControllers heed the cost.
   if (rebalancing == nullptr || !rebalancing->acting() ||
       target_.built_in() == BuiltInKind::kStatefulSet)
     return true;
-  const auto board = rebalancing->board();
-  const kube::Scale& scale = *gathered.scale;
-  if (!board || !scale.selector || scale.selector->empty()) return true;
+  const auto loads = rebalancing->loads();
+  const kube::Scale& scale = *inputs.scale;
+  if (!loads || !scale.selector || scale.selector->empty()) return true;
   // A step to the upper bound has gathered no pods.
   std::vector<const Pod*> local;
   sources_.cluster.SelectOwnPods(ns_, *scale.selector, {target_.built_in(), scale.uid},
                                  [&](const Pod& pod) { local.push_back(&pod); });
   if (!deletion_costs_)
-    deletion_costs_ = std::make_unique<DeletionCosts>(sources_.cluster.client(), ns_, wake_);
-  return deletion_costs_->Prepare(*board, local, removals);
+    deletion_costs_ = std::make_unique<DeletionCosts>(sources_.cluster.client(), ns_, enqueue_);
+  return deletion_costs_->Prepare(*loads, local, removals);
 }
 
-bool Gatherer::GatherPool(Gathered& out, std::vector<Part>& parts) {
-  const SpreadPool::View pool = pool_->Look();
+bool InputCollector::GatherPool(Inputs& out, std::vector<Part>& parts) {
+  const SpreadPodSource::View pool = pool_->Get();
   if (pool.loading) return false;
   if (!pool.problem.empty()) out.pods_unknown = {kScalingActive, "FailedGetSpread", pool.problem};
   out.workload.stale |= pool.partial;
@@ -190,9 +191,9 @@ bool Gatherer::GatherPool(Gathered& out, std::vector<Part>& parts) {
   return true;
 }
 
-bool Gatherer::GatherPods(Gathered& out, Target& target, const kube::Scale& scale,
-                          std::vector<Part>& parts) {
-  Cluster& cluster = target.cluster();
+bool InputCollector::GatherPods(Inputs& out, ScaleClient& target, const kube::Scale& scale,
+                                std::vector<Part>& parts) {
+  ClusterCache& cluster = target.cluster();
   const auto unknown = [&](std::string_view reason, std::string message) {
     out.pods_unknown = {kScalingActive, reason, std::move(message)};
     return true;
@@ -212,25 +213,25 @@ bool Gatherer::GatherPods(Gathered& out, Target& target, const kube::Scale& scal
   const std::size_t first = out.pods.size();
   const bool claims = claiming_ && &cluster == &sources_.cluster;
   const Ownership ownership{target.built_in(), scale.uid};
-  const Claim* rival = nullptr;
+  const Claim* conflict = nullptr;
   cluster.pod_index().Select(ns_, *scale.selector, [&](const PodGroup& group) {
     if (cluster.IsForeign(ns_, *group.identity, ownership)) {
       out.workload.foreign_pods += static_cast<int>(group.pods.size());
       return;
     }
     out.pods.insert(out.pods.end(), group.pods.begin(), group.pods.end());
-    if (claims && rival == nullptr)
-      rival = sources_.claims.Rival(cluster, ns_, *group.identity, &claim_);
+    if (claims && conflict == nullptr)
+      conflict = sources_.claims.FindConflict(cluster, ns_, *group.identity, &claim_);
   });
   parts.push_back({&cluster, &*scale.selector, first, out.pods.size()});
-  if (rival == nullptr) return true;
+  if (conflict == nullptr) return true;
   return unknown("AmbiguousSelector",
                  fmt::format("{} also counts pods that the selector {} matches",
-                             rival->claimant.Title(), scale.selector->ToString()));
+                             conflict->claimant.Title(), scale.selector->ToString()));
 }
 
-bool Gatherer::GatherReadings(Gathered& out, std::span<const Part> parts,
-                              const recommender::Rules& rules) {
+bool InputCollector::GatherReadings(Inputs& out, std::span<const Part> parts,
+                                    const recommender::Rules& rules) {
   const std::vector<MetricSpec>& metrics = spec().metrics;
   out.reading_count = metrics.size();
   if (out.buffers.size() < metrics.size()) out.buffers.resize(metrics.size());
@@ -264,9 +265,9 @@ bool Gatherer::GatherReadings(Gathered& out, std::span<const Part> parts,
   return complete;
 }
 
-bool Gatherer::ReadUsage(Gathered& out, Reading& reading, const MetricSpec& metric,
-                         const Part& part, const recommender::Rules& rules) {
-  const metrics::UsageSource* source = part.cluster->usage().SourceOf(ns_);
+bool InputCollector::ReadUsage(Inputs& out, Reading& reading, const MetricSpec& metric,
+                               const Part& part, const recommender::Rules& rules) {
+  const metrics::UsageReader* source = part.cluster->usage().ReaderOf(ns_);
   if (source == nullptr || !source->answered()) return false;
   if (source->failed()) reading.failure = source->error();
   out.workload.stale |= !source->error().empty();
@@ -291,17 +292,17 @@ bool Gatherer::ReadUsage(Gathered& out, Reading& reading, const MetricSpec& metr
   return true;
 }
 
-ReadingId Gatherer::LatestUsage() const {
+ReadingId InputCollector::LatestUsage() const {
   ReadingId latest = UsageIdIn(sources_.cluster, ns_);
   if (!pool_) return latest;
   for (const auto& [cluster, need] : pool_->clusters()) Merge(latest, UsageIdIn(*cluster, ns_));
   return latest;
 }
 
-bool Gatherer::HasNewUsage() const { return usage_seen_ != LatestUsage(); }
+bool InputCollector::HasNewUsage() const { return usage_seen_ != LatestUsage(); }
 
-bool Gatherer::ReadQuery(Gathered& out, Reading& reading, const MetricSpec& metric,
-                         const Part& part, std::size_t slot, Duration period) {
+bool InputCollector::ReadQuery(Inputs& out, Reading& reading, const MetricSpec& metric,
+                               const Part& part, std::size_t slot, Duration period) {
   if (subscriptions_.size() <= slot) subscriptions_.resize(slot + 1);
   auto& subscription = subscriptions_[slot];
   auto query = metric.type == MetricType::kPrometheus
@@ -315,15 +316,15 @@ bool Gatherer::ReadQuery(Gathered& out, Reading& reading, const MetricSpec& metr
     return true;
   }
   if (!subscription || subscription->query() != **query) {
-    subscription = std::make_unique<metrics::QueryPool::Subscription>(
-        sources_.queries, ns_, std::move(**query), period, wake_);
+    subscription = std::make_unique<metrics::QueryPool::QuerySubscription>(
+        sources_.queries, ns_, std::move(**query), period, enqueue_);
   }
   const metrics::Answer* answer = subscription->answer();
   if (answer == nullptr) return false;
   if (!answer->failure.empty()) {
     reading.failure = answer->failure;
     // The adapter may have been replaced by one that serves another version.
-    part.cluster->discovery().Doubt(subscription->query().api);
+    part.cluster->discovery().Invalidate(subscription->query().api);
     return true;
   }
   Merge(reading.id, subscription->id());

@@ -13,24 +13,24 @@
 
 namespace ballast::controller {
 
-class Rebalancing;
+class RebalanceController;
 
 // Why a pass cannot go on, as a false condition and a warning event of the same reason.
-struct Obstacle {
+struct BlockedCondition {
   std::string_view condition;
   std::string_view reason;
   std::string message;
 };
 
 // The inputs of one pass. One is reused for all passes, so that none allocates for each pod.
-struct Gathered {
+struct Inputs {
   [[nodiscard]] std::span<const Reading> readings() const {
     return std::span(buffers).first(reading_count);
   }
 
   const kube::Scale* scale = nullptr;
   recommender::Workload workload;
-  std::optional<Obstacle> pods_unknown;  // Why, if the workload says so.
+  std::optional<BlockedCondition> pods_unknown;  // Why, if the workload says so.
   std::vector<const Pod*> pods;
   std::vector<Reading> buffers;
   std::size_t reading_count = 0;
@@ -38,80 +38,80 @@ struct Gathered {
 
 // What all gatherers share.
 struct Sources {
-  Cluster& cluster;
+  ClusterCache& cluster;
   AutoscalerObjects& objects;
   const metrics::Prometheus& prometheus;
-  Claims claims;
+  SelectorIndex claims;
   metrics::QueryPool queries;
-  Gathered gathered;
-  const Rebalancing* rebalancing = nullptr;
+  Inputs inputs;
+  const RebalanceController* rebalancing = nullptr;
 };
 
 // Collects from the caches what the recommender needs for one autoscaler with one spec, and keeps
 // those caches in demand. Loop only.
-class Gatherer {
+class InputCollector {
  public:
   struct Loading {};
-  using Outcome = std::variant<const Gathered*, Obstacle, Loading>;
+  using Outcome = std::variant<const Inputs*, BlockedCondition, Loading>;
 
-  // `wake` asks for a pass, because something that one may be waiting for has come.
-  Gatherer(Sources& sources, std::string_view ns, CachedAutoscaler autoscaler,
-           std::function<void()> wake);
+  // `enqueue` asks for a pass, because something that one may be waiting for has come.
+  InputCollector(Sources& sources, std::string_view ns, CachedAutoscaler autoscaler,
+                 std::function<void()> enqueue);
 
   // The result is valid until the next gathering by anyone.
-  Outcome Gather(const recommender::History& history, const recommender::Rules& rules,
-                 Timestamp now);
+  Outcome Collect(const recommender::History& history, const recommender::Rules& rules,
+                  Timestamp now);
 
   // Call before removing replicas. False if pods are being marked first; a wake then follows.
-  bool PrepareRemoval(const Gathered& gathered, int removals);
+  bool PrepareRemoval(const Inputs& inputs, int removals);
 
   // Stops asking adapters until the next gathering.
-  void Rest() { subscriptions_.clear(); }
+  void Suspend() { subscriptions_.clear(); }
 
   // Whether the resource metrics differ from those last gathered.
   [[nodiscard]] bool HasNewUsage() const;
   [[nodiscard]] bool uses_usage() const { return usage_need_ != nullptr; }
-  [[nodiscard]] Target& target() { return target_; }
+  [[nodiscard]] ScaleClient& target() { return target_; }
 
  private:
   // The pods of one workload, as a range of those gathered.
   struct Part {
-    Cluster* cluster;
+    ClusterCache* cluster;
     const Selector* selector;
     std::size_t first;
     std::size_t end;
   };
 
   [[nodiscard]] const AutoscalerSpec& spec() const { return autoscaler_.object->spec; }
-  [[nodiscard]] std::optional<Outcome> CheckRivals(Gathered& out) const;
+  [[nodiscard]] std::optional<Outcome> CheckRivals(Inputs& out) const;
   [[nodiscard]] ReadingId LatestUsage() const;
-  void SetAsideReplacements(Gathered& out) const;
+  void SetAsideReplacements(Inputs& out) const;
   void UpdateClaim(const kube::Scale* scale);
-  void OnTargetNews(Target::News news);
+  void OnTargetNews(ScaleClient::News news);
   // These return false while something is loading.
-  bool GatherPool(Gathered& out, std::vector<Part>& parts);
-  bool GatherPods(Gathered& out, Target& target, const kube::Scale& scale,
+  bool GatherPool(Inputs& out, std::vector<Part>& parts);
+  bool GatherPods(Inputs& out, ScaleClient& target, const kube::Scale& scale,
                   std::vector<Part>& parts);
-  bool GatherReadings(Gathered& out, std::span<const Part> parts, const recommender::Rules& rules);
-  bool ReadUsage(Gathered& out, Reading& reading, const MetricSpec& metric, const Part& part,
+  bool GatherReadings(Inputs& out, std::span<const Part> parts, const recommender::Rules& rules);
+  bool ReadUsage(Inputs& out, Reading& reading, const MetricSpec& metric, const Part& part,
                  const recommender::Rules& rules);
-  bool ReadQuery(Gathered& out, Reading& reading, const MetricSpec& metric, const Part& part,
+  bool ReadQuery(Inputs& out, Reading& reading, const MetricSpec& metric, const Part& part,
                  std::size_t slot, Duration period);
 
   Sources& sources_;
   std::string_view ns_;
   CachedAutoscaler autoscaler_;
-  std::function<void()> wake_;
-  Target target_;
-  std::unique_ptr<SpreadPool> pool_;  // If the target is a Spread.
+  std::function<void()> enqueue_;
+  ScaleClient target_;
+  std::unique_ptr<SpreadPodSource> pool_;  // If the target is a Spread.
   std::unique_ptr<DeletionCosts> deletion_costs_;
-  Registration pods_need_;
-  Registration owners_need_;
-  Registration usage_need_;
+  Subscription pods_need_;
+  Subscription owners_need_;
+  Subscription usage_need_;
   Claim claim_;
-  Registration claiming_;
+  Subscription claiming_;
   ReadingId usage_seen_{};
-  std::vector<std::unique_ptr<metrics::QueryPool::Subscription>> subscriptions_;
+  std::vector<std::unique_ptr<metrics::QueryPool::QuerySubscription>> subscriptions_;
 };
 
 }  // namespace ballast::controller

@@ -27,12 +27,12 @@ Reconciler::Reconciler(ReconcilerContext& context, std::string_view ns, CachedAu
                           },
                       .on_idle =
                           [this] {
-                            if (pass_wanted_) Wake();
+                            if (pass_wanted_) Enqueue();
                           }}) {}
 
 Reconciler::~Reconciler() = default;
 
-void Reconciler::Bind() {
+void Reconciler::OnSpecChanged() {
   // The write that is under way belongs to the old target, and must be seen to its end.
   must_bind_ = step_ != nullptr;
   if (must_bind_) return;
@@ -42,52 +42,53 @@ void Reconciler::Bind() {
     status_writer_.Withdraw();
     status_writer_.NoteSpecChange();
   }
-  gatherer_.reset();
+  collector_.reset();
   if (object().problem.empty()) {
-    gatherer_ = std::make_unique<Gatherer>(context_.sources, ns_, autoscaler_, [this] { Wake(); });
+    collector_ =
+        std::make_unique<InputCollector>(context_.sources, ns_, autoscaler_, [this] { Enqueue(); });
   }
-  Wake();
+  Enqueue();
 }
 
 void Reconciler::SetActive(bool active) {
   if (std::exchange(active_, active) == active) return;
-  if (active) return Wake();
+  if (active) return Enqueue();
   timer_.Cancel();
   waiting_for_slot_.reset();
   status_writer_.Withdraw();
-  if (gatherer_) gatherer_->Rest();
+  if (collector_) collector_->Suspend();
 }
 
 void Reconciler::Reset() {
   if (!std::exchange(loaded_, false)) return;
   status_writer_.Forget();
-  if (std::exchange(step_, nullptr)) Bind();
-  Wake();
+  if (std::exchange(step_, nullptr)) OnSpecChanged();
+  Enqueue();
 }
 
-void Reconciler::Wake() {
-  if (active_) timer_.FireBy(kube::SteadyNow());
+void Reconciler::Enqueue() {
+  if (active_) timer_.FireBy(SteadyNow());
 }
 
 void Reconciler::OnAvailability() {
-  if (blocked_) Wake();
+  if (blocked_) Enqueue();
 }
 
 void Reconciler::OnUsageRead() {
-  if (!active_ || !gatherer_ || !gatherer_->uses_usage()) return;
+  if (!active_ || !collector_ || !collector_->uses_usage()) return;
   // A read that brings nothing new stands in for the sync period's pass, if that is near.
-  if (blocked_ || gatherer_->HasNewUsage() ||
-      kube::SteadyNow() - last_pass_ > context_.settings.sync_period * 3 / 4) {
-    Wake();
+  if (blocked_ || collector_->HasNewUsage() ||
+      SteadyNow() - last_pass_ > context_.settings.sync_period * 3 / 4) {
+    Enqueue();
   }
 }
 
 void Reconciler::OnDue() {
-  context_.telemetry.NoteLateness(kube::SteadyNow() - timer_.due());
-  Pass();
+  context_.telemetry.NoteLateness(SteadyNow() - timer_.due());
+  Reconcile();
 }
 
-void Reconciler::Pass() {
+void Reconciler::Reconcile() {
   pass_wanted_ = step_ != nullptr;
   if (pass_wanted_) return;
   waiting_for_slot_.reset();
@@ -98,7 +99,7 @@ void Reconciler::Pass() {
   // Reads come at least once in each period and bring their own pass, so this one only backs them
   // up.
   const bool led_by_reads =
-      gatherer_ && gatherer_->uses_usage() && rules.sync_period == context_.settings.sync_period;
+      collector_ && collector_->uses_usage() && rules.sync_period == context_.settings.sync_period;
   timer_.FireAt(now.instant + rules.sync_period +
                 (led_by_reads ? rules.sync_period / 20 : Duration{}));
   if (!std::exchange(loaded_, true)) {
@@ -106,59 +107,58 @@ void Reconciler::Pass() {
     history_ = LoadHistory(spec(), status_, now);
     forecaster_.reset();
   }
-  if (!gatherer_) return Hold({kScalingActive, "InvalidSpec", object().problem}, now);
-  const Gatherer::Outcome outcome = gatherer_->Gather(history_, rules, now.wall);
+  if (!collector_) return Hold({kScalingActive, "InvalidSpec", object().problem}, now);
+  const InputCollector::Outcome outcome = collector_->Collect(history_, rules, now.wall);
   blocked_ = true;
-  if (const auto* obstacle = std::get_if<Obstacle>(&outcome)) Hold(*obstacle, now);
-  if (const auto* gathered = std::get_if<const Gathered*>(&outcome)) Decide(**gathered, rules, now);
+  if (const auto* obstacle = std::get_if<BlockedCondition>(&outcome)) Hold(*obstacle, now);
+  if (const auto* inputs = std::get_if<const Inputs*>(&outcome)) Decide(**inputs, rules, now);
 }
 
-void Reconciler::Hold(const Obstacle& obstacle, const Now& now) {
+void Reconciler::Hold(const BlockedCondition& obstacle, const Now& now) {
   last_pass_ = now.instant;
   status_.observed_generation = object().generation;
   status_.conditions.Set(obstacle.condition, false, obstacle.reason, obstacle.message, now.wall);
   if (status_.forecast) status_.forecast->state = ForecastStatus::State::kNoDemand;
   RecordEvent(kube::EventType::kWarning, obstacle.reason, obstacle.message);
   context_.on_pass(*this, {.obstacle = &obstacle});
-  Conclude(Action::kNone, gatherer_ ? Fault::kInternal : Fault::kSpec, now.instant);
+  Conclude(Action::kNone, collector_ ? Fault::kInternal : Fault::kSpec, now.instant);
 }
 
-void Reconciler::Decide(const Gathered& gathered, const recommender::Rules& rules, const Now& now) {
+void Reconciler::Decide(const Inputs& inputs, const recommender::Rules& rules, const Now& now) {
   last_pass_ = now.instant;
   PrepareForecaster();
-  const recommender::Situation situation{
-      spec(), rules, gathered.workload, gathered.readings(), now, forecaster_.get()};
-  if (forecaster_) forecaster_->Observe(situation);
+  const recommender::RecommenderInput input{
+      spec(), rules, inputs.workload, inputs.readings(), now, forecaster_.get()};
+  if (forecaster_) forecaster_->Observe(input);
   const bool only_reports = context_.dry_run || spec().mode != Mode::kActive;
-  if (only_reports && history_.begun &&
-      status_.current_replicas != gathered.workload.spec_replicas) {
+  if (only_reports && history_.begun && status_.current_replicas != inputs.workload.spec_replicas) {
     // Another's steps stand in for ours, so that the policies bind as they would if we were acting.
-    RecordStep(history_, {status_.current_replicas, gathered.workload.spec_replicas, {}},
-               now.instant);
+    RecordScaleChange(history_, {status_.current_replicas, inputs.workload.spec_replicas, {}},
+                      now.instant);
   }
-  const Decision decision = Recommend(situation, history_);
-  RecordPass(history_, situation, decision);
+  const Decision decision = Recommend(input, history_);
+  RecordDecision(history_, input, decision);
 
   status_.observed_generation = object().generation;
   status_.current_replicas = decision.current;
   ReportRules(decision, now);
   ReportForecast(decision);
   if (decision.recheck_at) timer_.FireBy(*decision.recheck_at);
-  Fault fault = ReportMetrics(decision, kube::SteadyNow() - now.instant);
-  if (const std::optional<Obstacle>& obstacle = gathered.pods_unknown) {
+  Fault fault = ReportMetrics(decision, SteadyNow() - now.instant);
+  if (const std::optional<BlockedCondition>& obstacle = inputs.pods_unknown) {
     status_.conditions.Set(obstacle->condition, false, obstacle->reason, obstacle->message,
                            now.wall);
-    const bool has_none = gathered.scale->selector && gathered.scale->selector->empty();
+    const bool has_none = inputs.scale->selector && inputs.scale->selector->empty();
     RecordEvent(kube::EventType::kWarning, has_none ? "SelectorRequired" : obstacle->reason,
                 obstacle->message);
     fault = Fault::kInternal;
   }
   blocked_ = fault != Fault::kNone || decision.held_for_stale_cache;
-  context_.on_pass(
-      *this, {gathered.pods_unknown ? &*gathered.pods_unknown : nullptr, &situation, &decision});
+  context_.on_pass(*this,
+                   {inputs.pods_unknown ? &*inputs.pods_unknown : nullptr, &input, &decision});
 
   if (decision.replicas != decision.current && !only_reports)
-    return BeginStep(gathered, situation, decision, fault);
+    return BeginStep(inputs, input, decision, fault);
   if (decision.raised_by_fallback || (decision.verdict != Decision::Verdict::kPodsUnknown &&
                                       decision.verdict != Decision::Verdict::kMetricsFailed)) {
     status_.desired_replicas = decision.replicas;
@@ -198,24 +198,24 @@ void Reconciler::ReportRules(const Decision& decision, const Now& now) {
 void Reconciler::PrepareForecaster() {
   if (!spec().forecast) return forecaster_.reset();
   const std::uint64_t subject = recommender::DemandSubject(spec());
-  if (forecaster_ && forecaster_->learnt().subject == subject) return;
-  recommender::Learnt learnt{.subject = subject};
+  if (forecaster_ && forecaster_->state().subject == subject) return;
+  recommender::ForecastState state{.subject = subject};
   if (object().forecast_model) {
-    Result<recommender::Learnt> stored = LoadLearnt(*object().forecast_model);
+    Result<recommender::ForecastState> stored = LoadForecastState(*object().forecast_model);
     if (!stored) {
       RecordEvent(kube::EventType::kWarning, "ForecastRestarted",
                   stored.error().message + "; learning begins again");
     } else if (stored->subject == subject) {
-      learnt = std::move(*stored);
+      state = std::move(*stored);
     }
   }
-  forecaster_ = std::make_unique<recommender::Forecaster>(std::move(learnt));
+  forecaster_ = std::make_unique<recommender::Forecaster>(std::move(state));
 }
 
 void Reconciler::ReportForecast(const Decision& decision) {
   status_.forecast = decision.forecast;
-  if (!forecaster_ || !forecaster_->WorthSaving() || context_.dry_run) return;
-  status_writer_.SaveForecastModel(StoreLearnt(forecaster_->learnt()));
+  if (!forecaster_ || !forecaster_->ShouldSave() || context_.dry_run) return;
+  status_writer_.SaveForecastModel(StoreForecastState(forecaster_->state()));
   forecaster_->MarkSaved();
 }
 
@@ -254,7 +254,7 @@ Fault Reconciler::ReportMetrics(const Decision& decision, Duration took) {
 
 void Reconciler::Conclude(Action action, Fault fault, Instant began) {
   if (!context_.dry_run && active_) status_writer_.Publish();
-  context_.telemetry.CountPass(action, fault, kube::SteadyNow() - began);
+  context_.telemetry.CountReconcile(action, fault, SteadyNow() - began);
 }
 
 void Reconciler::RecordEvent(kube::EventType type, std::string_view reason,

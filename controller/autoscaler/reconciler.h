@@ -11,9 +11,9 @@ namespace ballast::controller {
 class Reconciler;
 
 // What one pass saw and decided. Either the obstacle is set, or the rest are.
-struct PassReport {
-  const Obstacle* obstacle = nullptr;
-  const recommender::Situation* situation = nullptr;
+struct ReconcileReport {
+  const BlockedCondition* obstacle = nullptr;
+  const recommender::RecommenderInput* input = nullptr;
   const recommender::Decision* decision = nullptr;
 };
 
@@ -25,8 +25,8 @@ struct ReconcilerContext {
   Telemetry& telemetry;
   kube::EventRecorder events;
   StatusQueue statuses;
-  StepGate steps;
-  Signal<const Reconciler&, const PassReport&> on_pass;
+  ScaleWriteLimiter steps;
+  Signal<const Reconciler&, const ReconcileReport&> on_pass;
   bool stopping = false;
 };
 
@@ -38,14 +38,14 @@ class Reconciler {
   ~Reconciler();
 
   // Puts the caches that it needs in demand; again after each change of spec.
-  void Bind();
+  void OnSpecChanged();
 
   // Passes run only while active. Resuming keeps what was remembered, unless Reset came between.
   void SetActive(bool active);
   // Someone else may have acted on this autoscaler.
   void Reset();
 
-  void Wake();
+  void Enqueue();
   void OnAvailability();
   void OnUsageRead();
 
@@ -64,19 +64,19 @@ class Reconciler {
  private:
   // A change of count that is being written.
   struct PendingStep {
-    recommender::Step step;
+    recommender::ScaleChange step;
     kube::Scale seen;
     std::string reason;
     Instant pass_began;
     Telemetry::Fault fault;
-    Registration slot;
+    Subscription slot;
   };
 
   [[nodiscard]] const AutoscalerSpec& spec() const { return object().spec; }
   void OnDue();
-  void Pass();
-  void Hold(const Obstacle& obstacle, const Now& now);
-  void Decide(const Gathered& gathered, const recommender::Rules& rules, const Now& now);
+  void Reconcile();
+  void Hold(const BlockedCondition& obstacle, const Now& now);
+  void Decide(const Inputs& inputs, const recommender::Rules& rules, const Now& now);
   Telemetry::Fault ReportMetrics(const recommender::Decision& decision, Duration took);
   void ReportRules(const recommender::Decision& decision, const Now& now);
   void PrepareForecaster();
@@ -84,33 +84,33 @@ class Reconciler {
   void Conclude(Telemetry::Action action, Telemetry::Fault fault, Instant began);
 
   // In reconciler_step.cc.
-  void BeginStep(const Gathered& gathered, const recommender::Situation& situation,
+  void BeginStep(const Inputs& inputs, const recommender::RecommenderInput& input,
                  const recommender::Decision& decision, Telemetry::Fault fault);
   void WriteScale();
-  void OnScaleWritten(const Result<Target::Written, kube::ApiError>& outcome);
+  void OnScaleWritten(const Result<ScaleClient::Written, kube::ApiError>& outcome);
   void ReportStepFailure(const kube::ApiError& error);
   void AbandonStep(Duration wait);
 
   ReconcilerContext& context_;
   std::string ns_;
   CachedAutoscaler autoscaler_;
-  std::unique_ptr<Gatherer> gatherer_;
+  std::unique_ptr<InputCollector> collector_;
   recommender::History history_;
   std::unique_ptr<recommender::Forecaster> forecaster_;  // Null without `spec.forecast`.
   AutoscalerStatus status_;
   StatusWriter status_writer_;
   std::unique_ptr<PendingStep> step_;
-  Registration waiting_for_slot_;
+  Subscription waiting_for_slot_;
   Instant last_pass_;
   Instant next_step_at_;  // After a failed write.
-  kube::Backoff step_backoff_;
+  Backoff step_backoff_;
   int conflicts_ = 0;  // In a row.
   bool active_ = false;
   bool loaded_ = false;
   bool blocked_ = false;      // The last pass lacked something that a cache or discovery may bring.
   bool pass_wanted_ = false;  // As soon as the write that is under way has ended.
   bool must_bind_ = false;
-  kube::Timer timer_{[this] { OnDue(); }};
+  Timer timer_{[this] { OnDue(); }};
 };
 
 }  // namespace ballast::controller

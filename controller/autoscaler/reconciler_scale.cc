@@ -17,24 +17,24 @@ constexpr int kPromptRetries = 5;
 
 }  // namespace
 
-void Reconciler::BeginStep(const Gathered& gathered, const recommender::Situation& situation,
+void Reconciler::BeginStep(const Inputs& inputs, const recommender::RecommenderInput& input,
                            const recommender::Decision& decision, Telemetry::Fault fault) {
-  const Now& now = situation.now;
+  const Now& now = input.now;
   const bool rising = decision.replicas > decision.current;
   // Recording a scale-down first also proves that its spec is still the stored one.
   const bool record_first =
-      !rising || MaxPolicyPeriod(spec().behavior, true, situation.rules) > kMinFailover;
+      !rising || MaxPolicyPeriod(spec().behavior, true, input.rules) > kMinFailover;
   // Until the outcome is known, the status would show a decision with nothing come of it.
   status_writer_.Withdraw();
   pass_wanted_ = record_first && status_writer_.busy();
   if (pass_wanted_) return;
-  if (!rising && !gatherer_->PrepareRemoval(gathered, decision.current - decision.replicas)) return;
-  Registration slot = context_.steps.TryEnter();
+  if (!rising && !collector_->PrepareRemoval(inputs, decision.current - decision.replicas)) return;
+  Subscription slot = context_.steps.TryEnter();
   if (!slot) {
-    waiting_for_slot_ = context_.steps.Wait(rising, [this] { Pass(); });
+    waiting_for_slot_ = context_.steps.Wait(rising, [this] { Reconcile(); });
     return;
   }
-  step_ = std::make_unique<PendingStep>(PendingStep{StepOf(situation, decision), *gathered.scale,
+  step_ = std::make_unique<PendingStep>(PendingStep{ScaleChangeOf(input, decision), *inputs.scale,
                                                     RescaleReason(spec(), decision), now.instant,
                                                     fault, std::move(slot)});
   if (!record_first) return WriteScale();
@@ -52,7 +52,7 @@ void Reconciler::BeginStep(const Gathered& gathered, const recommender::Situatio
 }
 
 void Reconciler::WriteScale() {
-  gatherer_->target().Write(
+  collector_->target().Write(
       step_->seen, step_->step.to, [this](const auto& outcome) { OnScaleWritten(outcome); },
       [this](const kube::ApiError& error) {
         step_->slot.reset();  // The wait may be long, and must not hold up others.
@@ -60,23 +60,23 @@ void Reconciler::WriteScale() {
       });
 }
 
-void Reconciler::OnScaleWritten(const Result<Target::Written, kube::ApiError>& outcome) {
+void Reconciler::OnScaleWritten(const Result<ScaleClient::Written, kube::ApiError>& outcome) {
   if (!outcome) {
     status_.scale_events = StoreEvents(history_.events, context_.sources.cluster.client().now());
     ReportStepFailure(outcome.error());
     return AbandonStep(step_backoff_.Next(outcome.error().retry_after));
   }
-  if (*outcome == Target::Written::kOvertaken) {
+  if (*outcome == ScaleClient::Written::kConflict) {
     if (++conflicts_ < kPromptRetries) return AbandonStep({});
     ReportStepFailure({.message = "the target keeps changing before its scale can be written"});
     return AbandonStep(step_backoff_.Next());
   }
   const std::unique_ptr<PendingStep> done = std::move(step_);
-  const recommender::Step& step = done->step;
+  const recommender::ScaleChange& step = done->step;
   const Now now = context_.sources.cluster.client().now();
   conflicts_ = 0;
   step_backoff_.Reset();
-  RecordStep(history_, step, now.instant);
+  RecordScaleChange(history_, step, now.instant);
   status_.desired_replicas = step.to;
   status_.last_scale_time = std::chrono::floor<std::chrono::seconds>(now.wall);
   status_.scale_events = StoreEvents(history_.events, now);
@@ -87,8 +87,8 @@ void Reconciler::OnScaleWritten(const Result<Target::Written, kube::ApiError>& o
               fmt::format("New size: {}; reason: {}", step.to, done->reason));
   status_writer_.NoteStep();
   Conclude(Telemetry::ActionOf(step.from, step.to), done->fault, done->pass_began);
-  if (must_bind_) return Bind();
-  if (pass_wanted_) Wake();
+  if (must_bind_) return OnSpecChanged();
+  if (pass_wanted_) Enqueue();
 }
 
 void Reconciler::ReportStepFailure(const kube::ApiError& error) {
@@ -112,8 +112,8 @@ void Reconciler::ReportStepFailure(const kube::ApiError& error) {
 
 void Reconciler::AbandonStep(Duration wait) {
   step_.reset();
-  next_step_at_ = kube::SteadyNow() + wait;
-  if (must_bind_) Bind();
+  next_step_at_ = SteadyNow() + wait;
+  if (must_bind_) OnSpecChanged();
   if (active_) timer_.FireBy(next_step_at_);
 }
 

@@ -9,15 +9,15 @@ namespace ballast::controller {
 
 // Caps the changes of count that are under way. Those who wait hold no decision: they are woken to
 // decide again, scale-ups first, so that no count is written from old inputs. Loop only.
-class StepGate {
+class ScaleWriteLimiter {
  public:
-  explicit StepGate(int most) : max_(most) {}
+  explicit ScaleWriteLimiter(int most) : max_(most) {}
 
   // A slot, or null if none is free or others have a better right to it.
-  [[nodiscard]] Registration TryEnter();
+  [[nodiscard]] Subscription TryEnter();
 
   // `retry` must call TryEnter at once if it still wants to, and drop this registration.
-  [[nodiscard]] Registration Wait(bool rising, std::function<void()> retry);
+  [[nodiscard]] Subscription Wait(bool rising, std::function<void()> retry);
 
   [[nodiscard]] bool idle() const { return entered_ == 0; }
 
@@ -29,7 +29,7 @@ class StepGate {
   bool admitting_ = false;
   std::list<std::function<void()>> rising_;
   std::list<std::function<void()>> falling_;
-  kube::Timer timer_{[this] { Admit(); }};
+  Timer timer_{[this] { Admit(); }};
 };
 
 }  // namespace ballast::controller

@@ -45,7 +45,7 @@ Shadow::Shadow(ReconcilerContext& context, const AutoscalerObjects& objects)
       objects_(objects),
       patience_(2 * context.settings.sync_period +
                 std::max<Duration>(context.settings.sync_period, std::chrono::seconds{3})),
-      listening_(context.on_pass.Listen(std::bind_front(&Shadow::OnPass, this))) {}
+      subscription_(context.on_pass.Subscribe(std::bind_front(&Shadow::OnReconcile, this))) {}
 
 const CachedAutoscaler* Shadow::OtherDriverOf(const Reconciler& reconciler) const {
   if (reconciler.autoscaler().kind == kube::AutoscalerKind::kNative)
@@ -68,11 +68,11 @@ Shadow::Watched& Shadow::Watch(const Reconciler& reconciler, Instant now) {
                   {"name", reconciler.object().name}})};
 }
 
-Shadow::Opinion Shadow::OpinionOf(const Reconciler& reconciler, const PassReport& report,
+Shadow::Opinion Shadow::OpinionOf(const Reconciler& reconciler, const ReconcileReport& report,
                                   const kube::AutoscalerObject& other, Instant since) const {
   using Verdict = recommender::Decision::Verdict;
   const recommender::Decision& decision = *report.decision;
-  const recommender::Situation& situation = *report.situation;
+  const recommender::RecommenderInput& input = *report.input;
   Opinion opinion{.generation = reconciler.object().generation,
                   .current = decision.current,
                   .replicas = decision.replicas,
@@ -81,9 +81,8 @@ Shadow::Opinion Shadow::OpinionOf(const Reconciler& reconciler, const PassReport
                                   decision.departures.Has(recommender::Departure::kRollout),
                   .other_scaled_at = other.status.last_scale_time};
   // The count at our first pass holds for one window, in place of a history that the other has.
-  const Instant first_sight_ends =
-      since + std::max(situation.rules.up_window, situation.rules.down_window);
-  const Instant soon = std::max(situation.now.instant, first_sight_ends) + patience_;
+  const Instant first_sight_ends = since + std::max(input.rules.up_window, input.rules.down_window);
+  const Instant soon = std::max(input.now.instant, first_sight_ends) + patience_;
   if (decision.verdict == Verdict::kComputed && decision.stabilized.until < soon) {
     const recommender::Bounds bounds = decision.scheduled.bounds;
     opinion.eventual = std::clamp(decision.proposal, bounds.min, bounds.max);
@@ -94,14 +93,14 @@ Shadow::Opinion Shadow::OpinionOf(const Reconciler& reconciler, const PassReport
     if (!outcome) continue;
     opinion.unsure |= outcome->basis == recommender::MetricProposal::Basis::kUnsurePods;
     level = Level{0, outcome->ratio, {outcome->value, outcome->utilization}};
-    if (situation.spec.metrics[i].is_per_pod()) {
+    if (input.spec.metrics[i].is_per_pod()) {
       level->amount = static_cast<double>(outcome->value);
       continue;
     }
-    for (const Sample& sample : situation.readings[i].series)
+    for (const Sample& sample : input.readings[i].series)
       level->amount += static_cast<double>(sample.value);
   }
-  if (!DecideAlike(situation.spec, other.spec)) opinion.rules.push_back(kOwnSpecRule);
+  if (!DecideAlike(input.spec, other.spec)) opinion.rules.push_back(kOwnSpecRule);
   for (const recommender::Departure departure : decision.departures.List())
     opinion.rules.push_back(NameOf(departure));
   if (decision.verdict == Verdict::kMetricsFailed || decision.verdict == Verdict::kPodsUnknown)
@@ -109,10 +108,10 @@ Shadow::Opinion Shadow::OpinionOf(const Reconciler& reconciler, const PassReport
   return opinion;
 }
 
-void Shadow::OnPass(const Reconciler& reconciler, const PassReport& report) {
+void Shadow::OnReconcile(const Reconciler& reconciler, const ReconcileReport& report) {
   const CachedAutoscaler* other = OtherDriverOf(reconciler);
   if (other == nullptr || report.decision == nullptr) return Forget(&reconciler.object());
-  const Instant now = report.situation->now.instant;
+  const Instant now = report.input->now.instant;
   Watched& watched = Watch(reconciler, now);
   const std::optional<Opinion> before =
       std::exchange(watched.latest, OpinionOf(reconciler, report, *other->object, watched.since));
@@ -137,7 +136,8 @@ void Shadow::OnPass(const Reconciler& reconciler, const PassReport& report) {
 }
 
 // Whether the other may have stepped on something that we saw only afterwards.
-bool Shadow::LagExplains(const SuspectStep& step, const Opinion& after, const PassReport& report) {
+bool Shadow::LagExplains(const SuspectStep& step, const Opinion& after,
+                         const ReconcileReport& report) {
   if (after.generation != step.before.generation) return true;
   const recommender::Decision& decision = *report.decision;
   const bool asks_for_it_now = decision.verdict == recommender::Decision::Verdict::kComputed &&
@@ -155,13 +155,13 @@ bool Shadow::LagExplains(const SuspectStep& step, const Opinion& after, const Pa
     if (rising ? amount <= old.amount : amount >= old.amount) continue;
     if (old.amount == 0) return true;
     const double ratio = old.ratio * amount / old.amount;
-    if (!report.situation->rules.WithinTolerance(ratio) && (ratio > 1) == rising) return true;
+    if (!report.input->rules.WithinTolerance(ratio) && (ratio > 1) == rising) return true;
   }
   return false;
 }
 
 void Shadow::JudgeStep(const Reconciler& reconciler, Watched& watched,
-                       const CachedAutoscaler& other, const PassReport& report) {
+                       const CachedAutoscaler& other, const ReconcileReport& report) {
   SuspectStep& step = *watched.suspect;
   if (LagExplains(step, *watched.latest, report)) return watched.suspect.reset();
   const AutoscalerStatus& status = other.object->status;
@@ -173,7 +173,7 @@ void Shadow::JudgeStep(const Reconciler& reconciler, Watched& watched,
                                                 return theirs && ours && *theirs == ours->shown;
                                               });
   }
-  const Instant now = report.situation->now.instant;
+  const Instant now = report.input->now.instant;
   if (now - step.seen_at < patience_ / 2) return;
   // With no rule to blame, a reading that only the other saw is the likeliest cause.
   if (step.by_the_other && (!step.before.rules.empty() || step.on_our_readings)) {

@@ -56,15 +56,15 @@ class Shadow {
     Telemetry::Gauge differs;
   };
 
-  void OnPass(const Reconciler& reconciler, const PassReport& report);
+  void OnReconcile(const Reconciler& reconciler, const ReconcileReport& report);
   [[nodiscard]] const CachedAutoscaler* OtherDriverOf(const Reconciler& reconciler) const;
   Watched& Watch(const Reconciler& reconciler, Instant now);
-  [[nodiscard]] Opinion OpinionOf(const Reconciler& reconciler, const PassReport& report,
+  [[nodiscard]] Opinion OpinionOf(const Reconciler& reconciler, const ReconcileReport& report,
                                   const kube::AutoscalerObject& other, Instant since) const;
   [[nodiscard]] static bool LagExplains(const SuspectStep& step, const Opinion& after,
-                                        const PassReport& report);
+                                        const ReconcileReport& report);
   void JudgeStep(const Reconciler& reconciler, Watched& watched, const CachedAutoscaler& other,
-                 const PassReport& report);
+                 const ReconcileReport& report);
   void Report(const Reconciler& reconciler, Watched& watched, const Opinion& opinion,
               std::string_view what);
 
@@ -72,7 +72,7 @@ class Shadow {
   const AutoscalerObjects& objects_;
   Duration patience_;
   std::unordered_map<const kube::AutoscalerObject*, Watched> watched_;
-  Registration listening_;
+  Subscription subscription_;
 };
 
 }  // namespace ballast::controller

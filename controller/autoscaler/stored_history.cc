@@ -50,12 +50,12 @@ std::vector<StoredScaleEvent> StoreEvents(std::span<const recommender::ScaleEven
   return stored;
 }
 
-std::string StoreLearnt(const recommender::Learnt& learnt) {
-  return kube::EncodeBase64(EncodeLearnt(learnt));
+std::string StoreForecastState(const recommender::ForecastState& state) {
+  return EncodeBase64(EncodeForecastState(state));
 }
 
-Result<recommender::Learnt> LoadLearnt(const std::string& text) {
-  return recommender::DecodeLearnt(kube::DecodeBase64(text));
+Result<recommender::ForecastState> LoadForecastState(const std::string& text) {
+  return recommender::DecodeForecastState(DecodeBase64(text));
 }
 
 }  // namespace ballast::controller

@@ -17,7 +17,7 @@ namespace ballast::controller {
     std::span<const recommender::ScaleEvent> events, const Now& now);
 
 // To and from the text of `status.forecast.model`.
-[[nodiscard]] std::string StoreLearnt(const recommender::Learnt& learnt);
-Result<recommender::Learnt> LoadLearnt(const std::string& text);
+[[nodiscard]] std::string StoreForecastState(const recommender::ForecastState& state);
+Result<recommender::ForecastState> LoadForecastState(const std::string& text);
 
 }  // namespace ballast::controller

@@ -7,14 +7,14 @@
 
 namespace ballast::controller {
 
-bool DeletionCosts::Prepare(const rebalancer::LoadBoard& board, std::span<const Pod* const> pods,
-                            int removals) {
+bool DeletionCosts::Prepare(const rebalancer::NodeLoadSnapshot& loads,
+                            std::span<const Pod* const> pods, int removals) {
   // The watch may not show the marks yet, and one that was refused must not be tried for ever.
   constexpr std::chrono::seconds kGoodFor{5};
   if (!calls_.empty()) return false;
-  if (kube::SteadyNow() - written_at_ < kGoodFor) return true;
+  if (SteadyNow() - written_at_ < kGoodFor) return true;
   const kube::Resource resource{"", "v1", "pods"};
-  for (const auto& [pod, cost] : PlanDeletionCosts(board, pods, removals)) {
+  for (const auto& [pod, cost] : PlanDeletionCosts(loads, pods, removals)) {
     const auto call = calls_.emplace(calls_.end());
     *call = client_.Send({.lane = kube::Lane::kStatus,
                           .method = kube::Method::kPatch,
@@ -27,7 +27,7 @@ bool DeletionCosts::Prepare(const rebalancer::LoadBoard& board, std::span<const 
                              LOG_EVERY_T(WARNING, 10)
                                  << "cannot set a pod's deletion cost: " << reply.error().message;
                            }
-                           written_at_ = kube::SteadyNow();
+                           written_at_ = SteadyNow();
                            if (calls_.size() == 1) on_written_();
                            calls_.erase(call);
                          });

@@ -13,7 +13,8 @@ class DeletionCosts {
       : client_(client), ns_(ns), on_written_(std::move(on_written)) {}
 
   // False while marks are being written; `on_written` then follows.
-  bool Prepare(const rebalancer::LoadBoard& board, std::span<const Pod* const> pods, int removals);
+  bool Prepare(const rebalancer::NodeLoadSnapshot& loads, std::span<const Pod* const> pods,
+               int removals);
 
  private:
   kube::Client& client_;

@@ -10,7 +10,7 @@
 namespace ballast::controller {
 namespace {
 
-using rebalancer::Flight;
+using rebalancer::InFlightMove;
 using rebalancer::Move;
 
 // An eviction that has not shown in the watch by then did not happen.
@@ -41,13 +41,13 @@ kube::Subject OwnerOf(const Move& move) {
           owner.uid};
 }
 
-bool BelongsTo(const Pod& pod, const Flight& flight) {
+bool BelongsTo(const Pod& pod, const InFlightMove& flight) {
   return pod.identity->owner && pod.identity->owner->uid == flight.move.workload();
 }
 
 }  // namespace
 
-Evictor::Evictor(Cluster& cluster, Telemetry& telemetry, const rebalancer::Options& options,
+Evictor::Evictor(ClusterCache& cluster, Telemetry& telemetry, const rebalancer::Options& options,
                  std::function<void()> on_refusal)
     : cluster_(cluster),
       telemetry_(telemetry),
@@ -63,7 +63,7 @@ Evictor::Evictor(Cluster& cluster, Telemetry& telemetry, const rebalancer::Optio
 }
 
 void Evictor::Evict(const Move& move) {
-  ledger_.RecordEviction(move, cluster_.client().now());
+  move_log_.RecordEviction(move, cluster_.client().now());
   const kube::Resource& pods = cluster_.pods().watches.resource();
   const nlohmann::json eviction = {
       {"apiVersion", "policy/v1"},
@@ -75,7 +75,7 @@ void Evictor::Evict(const Move& move) {
                               .method = kube::Method::kPost,
                               .resource = "pods/eviction",
                               .path = pods.Path(move.ns, move.pod.name) + "/eviction",
-                              .body = kube::Serialize(eviction),
+                              .body = Serialize(eviction),
                               .retry_when_told = false},
                              [this, move](const kube::Reply& reply) { OnReply(move, reply); });
 }
@@ -98,18 +98,18 @@ void Evictor::OnReply(const Move& move, const kube::Reply& reply) {
   } else {
     LOG(WARNING) << "cannot evict " << what << ": " << reply.error().message;
     events_.Record(PodOf(move), kube::EventType::kWarning, "FailedEviction", reply.error().message);
-    refused ? TakeBack(move) : doubts_.push_back({kube::SteadyNow(), move});
+    refused ? TakeBack(move) : doubts_.push_back({SteadyNow(), move});
   }
   calls_.erase(calls_.find(move.pod.placement->uid));
 }
 
 void Evictor::TakeBack(const Move& move) {
-  ledger_.Withdraw(move.pod.placement->uid);
-  ledger_.Strike(move.workload(), options_.refusal_back_off, kube::SteadyNow());
+  move_log_.Withdraw(move.pod.placement->uid);
+  move_log_.BackOff(move.workload(), options_.refusal_back_off, SteadyNow());
   on_refusal_();
 }
 
-void Evictor::Track(const rebalancer::Cluster& cluster, const rebalancer::Context& context) {
+void Evictor::Track(const scheduling::NodeIndex& cluster, const rebalancer::Context& context) {
   std::erase_if(doubts_, [&](const auto& doubt) {
     const auto& [since, move] = doubt;
     const Pod* pod = cluster_.pods().store.Find(move.ns, move.pod.name);
@@ -119,14 +119,15 @@ void Evictor::Track(const rebalancer::Cluster& cluster, const rebalancer::Contex
     TakeBack(move);
     return true;
   });
-  for (const rebalancer::Outcome& outcome : TrackMoves(cluster, context, ledger_)) Report(outcome);
+  for (const rebalancer::Outcome& outcome : TrackMoves(cluster, context, move_log_))
+    Report(outcome);
 }
 
 void Evictor::Report(const rebalancer::Outcome& outcome) {
   using enum rebalancer::Outcome::Kind;
   CountOutcomes(telemetry_, kOutcomeNames.at(static_cast<std::size_t>(outcome.kind)), 1);
   if (outcome.kind == kReady) return;
-  const Flight& flight = outcome.flight;
+  const InFlightMove& flight = outcome.flight;
   const bool good = outcome.kind == kLanded;
   const std::string message =
       fmt::format("the replacement of {} {}{}", flight.move.pod.name,
@@ -143,19 +144,20 @@ void Evictor::Report(const rebalancer::Outcome& outcome) {
 }
 
 int Evictor::CountUnderWay() const {
-  return static_cast<int>(
-      std::ranges::count_if(ledger_.flights, [](const Flight& each) { return !each.ended; }));
+  return static_cast<int>(std::ranges::count_if(
+      move_log_.in_flight, [](const InFlightMove& each) { return !each.ended; }));
 }
 
 bool Evictor::IsMoving(const Pod& pod) const {
-  return std::ranges::any_of(
-      ledger_.flights, [&](const Flight& each) { return !each.ended && BelongsTo(pod, each); });
+  return std::ranges::any_of(move_log_.in_flight, [&](const InFlightMove& each) {
+    return !each.ended && BelongsTo(pod, each);
+  });
 }
 
 bool Evictor::IsReplacement(const Pod& pod) const {
-  return std::ranges::any_of(ledger_.flights, [&](const Flight& each) {
+  return std::ranges::any_of(move_log_.in_flight, [&](const InFlightMove& each) {
     const Instant ended = each.ended.value_or(each.evicted.instant + options_.move_timeout);
-    if (!BelongsTo(pod, each) || kube::SteadyNow() >= ended + options_.warm_up) return false;
+    if (!BelongsTo(pod, each) || SteadyNow() >= ended + options_.warm_up) return false;
     if (!each.replacement.empty()) return pod.name == each.replacement;
     return !each.ended && std::ranges::count(each.move.siblings, HashName(pod.placement->uid)) == 0;
   });

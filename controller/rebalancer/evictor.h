@@ -12,14 +12,14 @@ namespace ballast::controller {
 class Evictor {
  public:
   // `on_refusal` follows each move that is taken back.
-  Evictor(Cluster& cluster, Telemetry& telemetry, const rebalancer::Options& options,
+  Evictor(ClusterCache& cluster, Telemetry& telemetry, const rebalancer::Options& options,
           std::function<void()> on_refusal);
 
   void Evict(const rebalancer::Move& move);
   // Advances the ledger to what the cluster shows. Call it before each plan.
-  void Track(const rebalancer::Cluster& cluster, const rebalancer::Context& context);
+  void Track(const scheduling::NodeIndex& cluster, const rebalancer::Context& context);
 
-  [[nodiscard]] const rebalancer::Ledger& ledger() const { return ledger_; }
+  [[nodiscard]] const rebalancer::MoveLog& move_log() const { return move_log_; }
   [[nodiscard]] kube::EventRecorder& events() { return events_; }
   [[nodiscard]] bool idle() const { return calls_.empty(); }
   [[nodiscard]] int CountUnderWay() const;
@@ -33,12 +33,12 @@ class Evictor {
   void TakeBack(const rebalancer::Move& move);
   void Report(const rebalancer::Outcome& outcome);
 
-  Cluster& cluster_;
+  ClusterCache& cluster_;
   Telemetry& telemetry_;
   const rebalancer::Options& options_;
   std::function<void()> on_refusal_;
   kube::EventRecorder events_;
-  rebalancer::Ledger ledger_;
+  rebalancer::MoveLog move_log_;
   std::map<std::string, kube::Call> calls_;                   // By pod UID.
   std::vector<std::pair<Instant, rebalancer::Move>> doubts_;  // Evictions with no clear answer.
 };

@@ -6,7 +6,7 @@
 
 namespace ballast::controller {
 
-NodeSlos::NodeSlos(Cluster& cluster, std::function<void()> on_change)
+NodeSlos::NodeSlos(ClusterCache& cluster, std::function<void()> on_change)
     : client_(cluster.client()),
       cache_(
           client_, cluster.OptionalKind({"ballast.dev", "v1alpha1", "nodeslos"}),
@@ -20,7 +20,7 @@ NodeSlos::NodeSlos(Cluster& cluster, std::function<void()> on_change)
               on_change();
           },
           std::cref(cluster.on_availability)) {
-  cache_.watches.Cover({""});
+  cache_.watches.SetNamespaces({""});
 }
 
 rebalancer::Policies NodeSlos::Resolve(const rebalancer::Policy& flags,

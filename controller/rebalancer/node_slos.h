@@ -9,7 +9,7 @@ namespace ballast::controller {
 // The NodeSLOs: which nodes each governs, and their statuses. Loop only.
 class NodeSlos {
  public:
-  NodeSlos(Cluster& cluster, std::function<void()> on_change);
+  NodeSlos(ClusterCache& cluster, std::function<void()> on_change);
 
   [[nodiscard]] const kube::WatchSet& watches() const { return cache_.watches; }
 

@@ -16,78 +16,80 @@ constexpr std::array kRollingKinds = {BuiltInKind::kDeployment, BuiltInKind::kSt
 
 }  // namespace
 
-std::string DescribeObstacles(const NodeReport& node) {
+std::string DescribeSkipReasons(const NodeReport& node) {
   std::vector<std::string> parts;
-  parts.reserve(node.obstacles.size());
-  for (const auto& [obstacle, pods] : node.obstacles)
+  parts.reserve(node.skip_reasons.size());
+  for (const auto& [obstacle, pods] : node.skip_reasons)
     parts.push_back(
         fmt::format("{} pod{}: {}", pods, pods == 1 ? "" : "s", Describe(obstacle).meaning));
   return parts.empty() ? "the load is not its pods'" : fmt::to_string(fmt::join(parts, "; "));
 }
 
-Rebalancing::Rebalancing(Cluster& cluster, Telemetry& telemetry, Options options)
+RebalanceController::RebalanceController(ClusterCache& cluster, Telemetry& telemetry,
+                                         Options options)
     : cluster_(cluster),
       options_(std::move(options)),
-      placement_(cluster.SharePlacement()),
+      scheduling_(cluster.SharePlacement()),
       slos_(cluster,
             [this] {
               planned_at_ = {};
-              WakeAfter(kBurst);
+              EnqueueAfter(kBurst);
             }),
-      evictor_(cluster, telemetry, options_.planning, [this] { WakeAfter(kBurst); }),
-      taints_(cluster.client(), placement_->nodes(), [this] { WakeAfter(kTaintsTakeEffect); }) {
-  registrations_ = {placement_->on_samples.Listen([this] { WakeAfter({}); }),
-                    cluster.on_pod.Listen([this](std::string_view /*ns*/, const Pod* before,
-                                                 const Pod* after) { OnPod(before, after); }),
-                    cluster.replica_sets().demand.Need("")};
+      evictor_(cluster, telemetry, options_.planning, [this] { EnqueueAfter(kBurst); }),
+      taints_(cluster.client(), scheduling_->nodes(), [this] { EnqueueAfter(kTaintsTakeEffect); }) {
+  subscriptions_ = {scheduling_->on_samples.Subscribe([this] { EnqueueAfter({}); }),
+                    cluster.on_pod.Subscribe([this](std::string_view /*ns*/, const Pod* before,
+                                                    const Pod* after) { OnPod(before, after); }),
+                    cluster.replica_sets().demand.Acquire("")};
   for (const BuiltInKind kind : kRollingKinds)
-    registrations_.push_back(cluster.Workloads(kind).demand.Need(""));
+    subscriptions_.push_back(cluster.Workloads(kind).demand.Acquire(""));
 }
 
-void Rebalancing::ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) const {
-  placement_->ForEachWatchSet(visit);
+void RebalanceController::ForEachWatchSet(
+    const std::function<void(const kube::WatchSet&)>& visit) const {
+  scheduling_->ForEachWatchSet(visit);
   visit(slos_.watches());
   visit(cluster_.replica_sets().watches);
   for (const BuiltInKind kind : kRollingKinds) visit(cluster_.Workloads(kind).watches);
 }
 
-void Rebalancing::SetLeading(bool leading) {
+void RebalanceController::SetLeading(bool leading) {
   leading_ = leading;
-  if (!leading) return taints_.Rest();
+  if (!leading) return taints_.Suspend();
   led_since_ = cluster_.client().now().wall;
   // A standby knows nothing of its predecessor's moves, and has to wait for samples to show them.
-  if (!plan_.nodes.empty()) evicts_from_ = kube::SteadyNow() + options_.planning.metrics_lag;
+  if (!plan_.nodes.empty()) evicts_from_ = SteadyNow() + options_.planning.metrics_lag;
   planned_at_ = {};
-  WakeAfter({});
+  EnqueueAfter({});
 }
 
-void Rebalancing::Stop() {
+void RebalanceController::Stop() {
   if (acting()) taints_.Clear();
   stopping_ = true;
   timer_.Cancel();
 }
 
-void Rebalancing::WakeAfter(Duration delay) {
-  if (!stopping_) timer_.FireBy(std::max(kube::SteadyNow() + delay, rests_until_));
+void RebalanceController::EnqueueAfter(Duration delay) {
+  if (!stopping_) timer_.FireBy(std::max(SteadyNow() + delay, rests_until_));
 }
 
-void Rebalancing::OnPod(const Pod* before, const Pod* after) {
-  if (evictor_.IsMoving(after != nullptr ? *after : *before)) WakeAfter(kBurst);
+void RebalanceController::OnPod(const Pod* before, const Pod* after) {
+  if (evictor_.IsMoving(after != nullptr ? *after : *before)) EnqueueAfter(kBurst);
 }
 
-std::shared_ptr<const rebalancer::LoadBoard> Rebalancing::board() const {
-  const std::lock_guard lock(board_mutex_);
-  return board_;
+std::shared_ptr<const rebalancer::NodeLoadSnapshot> RebalanceController::loads() const {
+  const std::lock_guard lock(loads_mutex_);
+  return loads_;
 }
 
-void Rebalancing::Post(std::shared_ptr<const rebalancer::LoadBoard> board) {
-  const std::lock_guard lock(board_mutex_);
-  board_.swap(board);
+void RebalanceController::Post(std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads) {
+  const std::lock_guard lock(loads_mutex_);
+  loads_.swap(loads);
 }
 
-void Rebalancing::Pass() {
-  WakeAfter(options_.interval);
-  bool loading = placement_->loading();
+void RebalanceController::Reconcile() {
+  EnqueueAfter(options_.interval);
+  bool loading = scheduling_->loading();
   std::string problem;
   ForEachWatchSet([&](const kube::WatchSet& watches) {
     const kube::CacheState& state = watches.StateOf("");
@@ -98,57 +100,59 @@ void Rebalancing::Pass() {
   if (loading) return;
   problem_.clear();
 
-  const rebalancer::Snapshot nodes = placement_->Nodes();
+  const scheduling::Snapshot nodes = scheduling_->Nodes();
   const rebalancer::Policies policies = slos_.Resolve(options_.policy, nodes.nodes, acting());
-  const rebalancer::Context context{placement_->history(), policies, options_.planning,
+  const rebalancer::Context context{scheduling_->history(), policies, options_.planning,
                                     cluster_.client().now()};
   if (!NeedsPlan(nodes, context)) return;
 
-  const std::unique_ptr<Survey> survey = placement_->TakeSurvey();
-  rebalancer::Cluster index(survey->snapshot);
+  const std::unique_ptr<OwnedSnapshot> owned = scheduling_->TakeSnapshot();
+  scheduling::NodeIndex index(owned->snapshot);
   evictor_.Track(index, context);
-  Post(std::make_shared<rebalancer::LoadBoard>(index, evictor_.ledger(), context));
+  Post(std::make_shared<rebalancer::NodeLoadSnapshot>(index, evictor_.move_log(), context));
   rebalancer::Plan plan =
-      MakePlan(std::move(index), evictor_.ledger(), ChangingWorkloads(), context);
+      MakePlan(std::move(index), evictor_.move_log(), ChangingWorkloads(), context);
   Announce(plan);
   plan_ = std::move(plan);
   planned_at_ = context.now.instant;
-  if (acting()) Act(survey->snapshot, context);
+  if (acting()) Act(owned->snapshot, context);
   // In a large cluster, planning must leave most of the loop to the autoscalers.
-  rests_until_ = kube::SteadyNow() + 3 * (kube::SteadyNow() - context.now.instant);
+  rests_until_ = SteadyNow() + 3 * (SteadyNow() - context.now.instant);
   on_pass(problem_);
 }
 
-void Rebalancing::Suspend(const std::string& problem) {
+void RebalanceController::Suspend(const std::string& problem) {
   LOG_IF(WARNING, problem_.empty() && !cluster_.options().look_once)
       << "rebalancing is suspended: " << problem;
   problem_ = problem;
   planned_at_ = {};
   Post(nullptr);
-  const auto still_steered = [&](const rebalancer::Flight& flight) {
+  const auto still_steered = [&](const rebalancer::InFlightMove& flight) {
     return flight.awaits_binding() &&
-           kube::SteadyNow() - flight.evicted.instant < options_.planning.move_timeout;
+           SteadyNow() - flight.evicted.instant < options_.planning.move_timeout;
   };
-  if (acting() && std::ranges::none_of(evictor_.ledger().flights, still_steered)) taints_.Keep({});
+  if (acting() && std::ranges::none_of(evictor_.move_log().in_flight, still_steered))
+    taints_.Keep({});
   on_pass(problem_);
 }
 
 // A plan walks every pod, so between intervals a look at the nodes alone has to call for it.
-bool Rebalancing::NeedsPlan(const rebalancer::Snapshot& nodes,
-                            const rebalancer::Context& context) const {
+bool RebalanceController::NeedsPlan(const scheduling::Snapshot& nodes,
+                                    const rebalancer::Context& context) const {
   if (planned_at_ == Instant{} || context.now.instant - planned_at_ >= options_.interval ||
-      options_.serves_extender || !evictor_.ledger().flights.empty() || !plan_.tainted.empty() ||
-      nodes.nodes.size() != plan_.nodes.size()) {
+      options_.serves_extender || !evictor_.move_log().in_flight.empty() ||
+      !plan_.tainted.empty() || nodes.nodes.size() != plan_.nodes.size()) {
     return true;
   }
   const std::vector<rebalancer::NodeLoad> loads =
-      AssessNodes(rebalancer::Cluster(nodes), evictor_.ledger(), context);
+      AssessNodes(scheduling::NodeIndex(nodes), evictor_.move_log(), context);
   return !std::ranges::equal(loads, plan_.nodes, [](const auto& load, const NodeReport& known) {
     return !load.drain && !known.load.drain && load.node_class == known.load.node_class;
   });
 }
 
-void Rebalancing::Act(const rebalancer::Snapshot& snapshot, const rebalancer::Context& context) {
+void RebalanceController::Act(const scheduling::Snapshot& snapshot,
+                              const rebalancer::Context& context) {
   taints_.Keep(plan_.tainted);
   // Whatever has to be waited for, the moves are then planned anew.
   if (plan_.moves.empty() || !(taints_.settled() || taints_.failing())) return;
@@ -163,13 +167,13 @@ void Rebalancing::Act(const rebalancer::Snapshot& snapshot, const rebalancer::Co
       evictor_.Evict(move);
   }
   if (options_.serves_extender) {
-    Post(std::make_shared<rebalancer::LoadBoard>(rebalancer::Cluster(snapshot), evictor_.ledger(),
-                                                 context));
+    Post(std::make_shared<rebalancer::NodeLoadSnapshot>(scheduling::NodeIndex(snapshot),
+                                                        evictor_.move_log(), context));
   }
 }
 
 // Says what has changed for each node since the last plan.
-void Rebalancing::Announce(const rebalancer::Plan& plan) {
+void RebalanceController::Announce(const rebalancer::Plan& plan) {
   if (cluster_.options().look_once) return;
   for (const NodeReport& node : plan.nodes) {
     const auto known = std::ranges::lower_bound(plan_.nodes, node.name, {}, &NodeReport::name);
@@ -190,7 +194,7 @@ void Rebalancing::Announce(const rebalancer::Plan& plan) {
     }
     if (node.unhelped && !(is_known && known->unhelped))
       say(kube::EventType::kWarning, "CannotRebalance",
-          "it cannot be relieved: " + DescribeObstacles(node));
+          "it cannot be relieved: " + DescribeSkipReasons(node));
     if (was_draining && !node.load.drain &&
         node.load.node_class != rebalancer::NodeClass::kUnmeasured)
       say(kube::EventType::kNormal, "Relieved", "no more pods need to leave it");
@@ -206,7 +210,7 @@ void Rebalancing::Announce(const rebalancer::Plan& plan) {
   }
 }
 
-rebalancer::WorkloadSet Rebalancing::ChangingWorkloads() const {
+rebalancer::WorkloadSet RebalanceController::ChangingWorkloads() const {
   rebalancer::WorkloadSet changing;
   for (const BuiltInKind kind : kRollingKinds) {
     cluster_.Workloads(kind).store.ForEach([&](std::string_view /*ns*/, const kube::Scale& each) {

@@ -10,8 +10,8 @@
 
 namespace ballast::controller {
 
-// The rebalancer's loop: plan, steer, evict. Loop only, but for `board`.
-class Rebalancing {
+// The rebalancer's loop: plan, steer, evict. Loop only, but for `loads`.
+class RebalanceController {
  public:
   struct Options {
     bool evict = false;  // Otherwise it plans, and writes nothing.
@@ -21,7 +21,7 @@ class Rebalancing {
     rebalancer::Options planning;
   };
 
-  Rebalancing(Cluster& cluster, Telemetry& telemetry, Options options);
+  RebalanceController(ClusterCache& cluster, Telemetry& telemetry, Options options);
 
   void SetLeading(bool leading);
   // Evicts no more, and removes our taints.
@@ -31,10 +31,10 @@ class Rebalancing {
   }
 
   // Null while the caches cannot be trusted. Safe on any thread.
-  [[nodiscard]] std::shared_ptr<const rebalancer::LoadBoard> board() const;
+  [[nodiscard]] std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads() const;
   [[nodiscard]] const rebalancer::Plan& plan() const { return plan_; }
   [[nodiscard]] const Evictor& evictor() const { return evictor_; }
-  [[nodiscard]] const TaintKeeper& taints() const { return taints_; }
+  [[nodiscard]] const TaintWriter& taints() const { return taints_; }
   [[nodiscard]] bool acting() const { return options_.evict && leading_ && !stopping_; }
 
   void ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) const;
@@ -43,23 +43,23 @@ class Rebalancing {
   Signal<const std::string&> on_pass;
 
  private:
-  void WakeAfter(Duration delay);
+  void EnqueueAfter(Duration delay);
   void OnPod(const Pod* before, const Pod* after);
-  void Pass();
+  void Reconcile();
   void Suspend(const std::string& problem);
-  [[nodiscard]] bool NeedsPlan(const rebalancer::Snapshot& nodes,
+  [[nodiscard]] bool NeedsPlan(const scheduling::Snapshot& nodes,
                                const rebalancer::Context& context) const;
-  void Act(const rebalancer::Snapshot& snapshot, const rebalancer::Context& context);
+  void Act(const scheduling::Snapshot& snapshot, const rebalancer::Context& context);
   void Announce(const rebalancer::Plan& plan);
-  void Post(std::shared_ptr<const rebalancer::LoadBoard> board);
+  void Post(std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads);
   [[nodiscard]] rebalancer::WorkloadSet ChangingWorkloads() const;
 
-  Cluster& cluster_;
+  ClusterCache& cluster_;
   Options options_;
-  std::shared_ptr<Placement> placement_;
+  std::shared_ptr<SchedulingCache> scheduling_;
   NodeSlos slos_;
   Evictor evictor_;
-  TaintKeeper taints_;
+  TaintWriter taints_;
   rebalancer::Plan plan_;
   Instant planned_at_;
   Instant evicts_from_;
@@ -68,13 +68,13 @@ class Rebalancing {
   std::string problem_;
   bool leading_ = false;
   bool stopping_ = false;
-  mutable std::mutex board_mutex_;
-  std::shared_ptr<const rebalancer::LoadBoard> board_;
-  kube::Timer timer_{[this] { Pass(); }};
-  std::vector<Registration> registrations_;
+  mutable std::mutex loads_mutex_;
+  std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads_;
+  Timer timer_{[this] { Reconcile(); }};
+  std::vector<Subscription> subscriptions_;
 };
 
 // Such as "3 pods: it is its workload's last ready replica; 1 pod: ...".
-[[nodiscard]] std::string DescribeObstacles(const rebalancer::NodeReport& node);
+[[nodiscard]] std::string DescribeSkipReasons(const rebalancer::NodeReport& node);
 
 }  // namespace ballast::controller

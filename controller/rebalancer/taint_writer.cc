@@ -8,23 +8,23 @@ namespace ballast::controller {
 
 using rebalancer::SteeringTaint;
 
-void TaintKeeper::Keep(std::vector<std::string> names) {
+void TaintWriter::Keep(std::vector<std::string> names) {
   wanted_ = std::move(names);
   Sync();
 }
 
-void TaintKeeper::Clear() {
+void TaintWriter::Clear() {
   retry_timer_.Cancel();
   backoff_.Reset();
   Keep({});
 }
 
-void TaintKeeper::Rest() {
+void TaintWriter::Suspend() {
   writes_.clear();
   retry_timer_.Cancel();
 }
 
-int TaintKeeper::CountTainted() const {
+int TaintWriter::CountTainted() const {
   int count = 0;
   nodes_.store.ForEach([&](std::string_view /*ns*/, const kube::NodeObject& node) {
     count += node.Has(SteeringTaint()) ? 1 : 0;
@@ -32,7 +32,7 @@ int TaintKeeper::CountTainted() const {
   return count;
 }
 
-void TaintKeeper::Sync() {
+void TaintWriter::Sync() {
   if (retry_timer_.pending()) return;
   const kube::Resource& resource = nodes_.watches.resource();
   nodes_.store.ForEach([&](std::string_view /*ns*/, const kube::NodeObject& node) {
@@ -45,10 +45,10 @@ void TaintKeeper::Sync() {
   });
 }
 
-void TaintKeeper::OnReply(const std::string& name, const kube::JsonReply& reply) {
+void TaintWriter::OnReply(const std::string& name, const kube::JsonReply& reply) {
   if (reply) {
     nodes_.store.Advance("", kube::DecodeNode(*reply));
-    changed_at_ = kube::SteadyNow();
+    changed_at_ = SteadyNow();
   } else {
     // After a conflict, the watch is about to bring the newer version.
     if (reply.error().code != kube::kConflict) {
@@ -62,7 +62,7 @@ void TaintKeeper::OnReply(const std::string& name, const kube::JsonReply& reply)
   if (writes_.empty()) Continue();
 }
 
-void TaintKeeper::Continue() {
+void TaintWriter::Continue() {
   Sync();
   if (!settled()) return;
   failing_ = false;

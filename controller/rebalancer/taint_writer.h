@@ -6,10 +6,10 @@ namespace ballast::controller {
 
 // Keeps the steering taint on exactly the nodes that it is told to. It goes by what the nodes
 // carry, so it also clears what an earlier process left. Loop only.
-class TaintKeeper {
+class TaintWriter {
  public:
   // `on_settled` follows the last of a round of writes.
-  TaintKeeper(kube::Client& client, kube::Cache<kube::NodeObject>& nodes,
+  TaintWriter(kube::Client& client, kube::Cache<kube::NodeObject>& nodes,
               std::function<void()> on_settled)
       : client_(client), nodes_(nodes), on_settled_(std::move(on_settled)) {}
 
@@ -18,7 +18,7 @@ class TaintKeeper {
   // Removes them all, without waiting out an earlier failure.
   void Clear();
   // Makes no further write until the next Keep.
-  void Rest();
+  void Suspend();
 
   [[nodiscard]] bool settled() const { return writes_.empty() && !retry_timer_.pending(); }
   // Whether a write has been refused since all was last settled.
@@ -39,8 +39,8 @@ class TaintKeeper {
   std::map<std::string, kube::Call> writes_;
   Instant changed_at_;
   bool failing_ = false;
-  kube::Backoff backoff_;
-  kube::Timer retry_timer_{[this] { Continue(); }};
+  Backoff backoff_;
+  Timer retry_timer_{[this] { Continue(); }};
 };
 
 }  // namespace ballast::controller

@@ -7,7 +7,7 @@ namespace ballast::controller {
 
 // Reaches one member of a Spread, in whichever cluster it is, and keeps its target and its pods in
 // demand. Loop only.
-class MemberLink {
+class MemberClient {
  public:
   struct View {
     const kube::Scale* scale = nullptr;  // Valid until the loop's next turn.
@@ -19,13 +19,13 @@ class MemberLink {
     [[nodiscard]] bool hidden() const { return scale == nullptr && reason != "TargetNotFound"; }
   };
 
-  MemberLink(Cluster& home, std::string ns, SpreadMember member,
-             std::function<void(Target::News)> on_news);
-  MemberLink(const MemberLink&) = delete;
-  MemberLink& operator=(const MemberLink&) = delete;
+  MemberClient(ClusterCache& home, std::string ns, SpreadMember member,
+               std::function<void(ScaleClient::News)> on_news);
+  MemberClient(const MemberClient&) = delete;
+  MemberClient& operator=(const MemberClient&) = delete;
 
   // Gives a scale only from caches that are current. Another cluster is waited for only briefly.
-  View Look();
+  View Get();
 
   // The target has changed through a write of ours.
   void Forget() { kept_until_ = {}; }
@@ -34,25 +34,25 @@ class MemberLink {
   [[nodiscard]] bool worth_waiting() const;
   [[nodiscard]] const SpreadMember& member() const { return member_; }
   // Null until its cluster is known.
-  [[nodiscard]] Target* target() { return target_ ? &*target_ : nullptr; }
+  [[nodiscard]] ScaleClient* target() { return target_ ? &*target_ : nullptr; }
 
  private:
   Result<Ok> Connect();
-  Target::View LookAtTarget();
+  ScaleClient::View GetTarget();
   [[nodiscard]] View Unreachable(const std::string& error) const;
 
-  Cluster& home_;
+  ClusterCache& home_;
   std::string ns_;
   SpreadMember member_;
-  std::function<void(Target::News)> on_news_;
-  std::optional<Target> target_;
-  std::vector<Registration> needs_;
+  std::function<void(ScaleClient::News)> on_news_;
+  std::optional<ScaleClient> target_;
+  std::vector<Subscription> needs_;
   // Each look at a kind that cannot be watched is a request. Keeping the answer for a while lets
   // one pass see all members.
-  Target::View kept_;
+  ScaleClient::View kept_;
   kube::Scale kept_scale_;
   Instant kept_until_;
-  kube::Timer patience_timer_{[this] { on_news_(Target::News::kRebound); }};
+  Timer patience_timer_{[this] { on_news_(ScaleClient::News::kRebound); }};
 };
 
 }  // namespace ballast::controller

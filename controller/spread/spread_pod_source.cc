@@ -2,16 +2,16 @@
 
 namespace ballast::controller {
 
-SpreadPool::SpreadPool(Cluster& home, std::string ns, std::string name, bool needs_usage,
-                       std::function<void()> wake)
+SpreadPodSource::SpreadPodSource(ClusterCache& home, std::string ns, std::string name,
+                                 bool needs_usage, std::function<void()> enqueue)
     : home_(home),
       ns_(std::move(ns)),
       name_(std::move(name)),
       needs_usage_(needs_usage),
-      wake_(std::move(wake)),
-      spreads_need_(home.spreads().demand.Need(ns_)) {}
+      enqueue_(std::move(enqueue)),
+      spreads_need_(home.spreads().demand.Acquire(ns_)) {}
 
-SpreadPool::View SpreadPool::Look() {
+SpreadPodSource::View SpreadPodSource::Get() {
   const kube::CacheState& state = home_.spreads().watches.StateOf(ns_);
   if (state.loading()) return {.loading = true};
   const kube::SpreadObject* spread = home_.spreads().store.Find(ns_, name_);
@@ -19,22 +19,22 @@ SpreadPool::View SpreadPool::Look() {
     return {.problem = state.fresh ? "the watch has yet to show the Spread" : state.error};
   if (!spread->problem.empty()) return {.problem = "the Spread is invalid: " + spread->problem};
 
-  if (!std::ranges::equal(links_, spread->spec.members, {}, &MemberLink::member)) {
+  if (!std::ranges::equal(links_, spread->spec.members, {}, &MemberClient::member)) {
     links_.clear();
     usage_needs_.clear();
     for (const SpreadMember& member : spread->spec.members) {
-      links_.emplace_back(home_, ns_, member, [this](Target::News news) {
-        if (news == Target::News::kRebound) wake_();
+      links_.emplace_back(home_, ns_, member, [this](ScaleClient::News news) {
+        if (news == ScaleClient::News::kRebound) enqueue_();
       });
     }
   }
   View view{.partial = !state.fresh, .duplicated = spread->spec.division == Division::kDuplicated};
   std::set<std::string_view> seen;  // Two contexts may name one cluster.
-  for (MemberLink& link : links_) {
-    const MemberLink::View member = link.Look();
+  for (MemberClient& link : links_) {
+    const MemberClient::View member = link.Get();
     if (needs_usage_ && link.target() != nullptr) {
-      Cluster& cluster = link.target()->cluster();
-      usage_needs_[&cluster] = cluster.usage_demand().Need(ns_);
+      ClusterCache& cluster = link.target()->cluster();
+      usage_needs_[&cluster] = cluster.usage_demand().Acquire(ns_);
     }
     view.loading |= member.loading();
     view.partial |= member.hidden();

@@ -6,10 +6,10 @@ namespace ballast::controller {
 
 // The members of the Spread that an autoscaler targets, whose pods it counts as one workload.
 // Loop only.
-class SpreadPool {
+class SpreadPodSource {
  public:
   struct Member {
-    Target* target;
+    ScaleClient* target;
     const kube::Scale* scale;
   };
 
@@ -22,23 +22,25 @@ class SpreadPool {
     std::string problem;
   };
 
-  SpreadPool(Cluster& home, std::string ns, std::string name, bool needs_usage,
-             std::function<void()> wake);
+  SpreadPodSource(ClusterCache& home, std::string ns, std::string name, bool needs_usage,
+                  std::function<void()> enqueue);
 
-  View Look();
+  View Get();
 
   // The clusters in which usage is read for it.
-  [[nodiscard]] const std::map<Cluster*, Registration>& clusters() const { return usage_needs_; }
+  [[nodiscard]] const std::map<ClusterCache*, Subscription>& clusters() const {
+    return usage_needs_;
+  }
 
  private:
-  Cluster& home_;
+  ClusterCache& home_;
   std::string ns_;
   std::string name_;
   bool needs_usage_;
-  std::function<void()> wake_;
-  Registration spreads_need_;
-  std::list<MemberLink> links_;
-  std::map<Cluster*, Registration> usage_needs_;
+  std::function<void()> enqueue_;
+  Subscription spreads_need_;
+  std::list<MemberClient> links_;
+  std::map<ClusterCache*, Subscription> usage_needs_;
 };
 
 }  // namespace ballast::controller

@@ -7,77 +7,81 @@
 
 namespace ballast::controller {
 
-using rebalancer::MemberState;
-using rebalancer::SpreadPlan;
+using spread::MemberState;
+using spread::SpreadPlan;
 
 SpreadReconciler::SpreadReconciler(SpreadContext& context, std::string_view ns,
-                                   const kube::SpreadObject& object, std::function<void()> wake)
+                                   const kube::SpreadObject& object, std::function<void()> enqueue)
     : context_(context),
       ns_(ns),
       object_(object),
-      wake_(std::move(wake)),
+      enqueue_(std::move(enqueue)),
       patcher_(context.cluster.client(), kube::kSpreads, ns, object.name) {}
 
 std::string SpreadReconciler::ClaimOf(const SpreadMember& member) const {
   return TargetKey(ns_, member.target) + '@' + member.cluster;
 }
 
-void SpreadReconciler::Bind() {
+void SpreadReconciler::OnSpecChanged() {
   claims_.clear();
   // The old seats go last, so that the caches which both need stay as they are.
-  std::vector<std::unique_ptr<SpreadSeat>> old = std::exchange(seats_, {});
+  std::vector<std::unique_ptr<MemberReconciler>> old = std::exchange(members_, {});
   if (!object_.problem.empty()) return;
-  std::map<std::string_view, std::unique_ptr<SpreadSeat>*> by_name;
-  for (auto& seat : old) by_name[seat->member().name] = &seat;
+  std::map<std::string_view, std::unique_ptr<MemberReconciler>*> by_name;
+  for (auto& member_reconciler : old)
+    by_name[member_reconciler->member().name] = &member_reconciler;
   for (const SpreadMember& member : object_.spec.members) {
     auto* const* known = kube::FindIn(by_name, member.name);
     if (known != nullptr && (**known)->member() == member) {
-      seats_.push_back(std::move(**known));
+      members_.push_back(std::move(**known));
     } else {
-      Recall(
-          *seats_.emplace_back(std::make_unique<SpreadSeat>(context_.cluster, ns_, member, wake_)));
+      Recall(*members_.emplace_back(
+          std::make_unique<MemberReconciler>(context_.cluster, ns_, member, enqueue_)));
     }
     const auto claim = context_.claims.emplace(ClaimOf(member), &object_);
-    claims_.push_back(OnDrop([this, claim] { context_.claims.erase(claim); }));
+    claims_.push_back(OnUnsubscribe([this, claim] { context_.claims.erase(claim); }));
   }
 }
 
-void SpreadReconciler::Recall(SpreadSeat& seat) const {
-  if (const int* count = kube::FindIn(object_.last_counts, seat.member().name)) seat.Recall(*count);
+void SpreadReconciler::Recall(MemberReconciler& member_reconciler) const {
+  if (const int* count = kube::FindIn(object_.last_counts, member_reconciler.member().name))
+    member_reconciler.Recall(*count);
 }
 
 void SpreadReconciler::Reset() {
   memory_ = {};
-  for (const auto& seat : seats_) Recall(*seat);
+  for (const auto& member_reconciler : members_) Recall(*member_reconciler);
 }
 
 bool SpreadReconciler::writing() const {
-  return std::ranges::any_of(seats_, [](const auto& seat) { return seat->writing(); });
+  return std::ranges::any_of(
+      members_, [](const auto& member_reconciler) { return member_reconciler->writing(); });
 }
 
-bool SpreadReconciler::LookAtMembers() {
+bool SpreadReconciler::GetMembers() {
   bool complete = true;
   std::map<std::string, std::string_view> members_by_uid;
-  for (const auto& seat : seats_) {
-    seat->Look(context_.autoscalers);
-    complete &= !seat->view().loading();
-    if (seat->view().scale == nullptr) continue;
+  for (const auto& member_reconciler : members_) {
+    member_reconciler->Get(context_.autoscalers);
+    complete &= !member_reconciler->view().loading();
+    if (member_reconciler->view().scale == nullptr) continue;
     // Two contexts may name one cluster.
-    const auto [first, is_new] =
-        members_by_uid.try_emplace(seat->view().scale->uid, seat->member().name);
+    const auto [first, is_new] = members_by_uid.try_emplace(member_reconciler->view().scale->uid,
+                                                            member_reconciler->member().name);
     if (!is_new)
-      seat->Bar("MemberClaimed", fmt::format("it is the same object as member {}", first->second));
-    for (auto [each, end] = context_.claims.equal_range(ClaimOf(seat->member())); each != end;
-         ++each) {
+      member_reconciler->Bar("MemberClaimed",
+                             fmt::format("it is the same object as member {}", first->second));
+    for (auto [each, end] = context_.claims.equal_range(ClaimOf(member_reconciler->member()));
+         each != end; ++each) {
       const kube::SpreadObject& other = *each->second;
       if (std::tie(other.created, other.name) < std::tie(object_.created, object_.name))
-        seat->Bar("MemberClaimed", "its target is a member of Spread " + other.name);
+        member_reconciler->Bar("MemberClaimed", "its target is a member of Spread " + other.name);
     }
   }
   return complete;
 }
 
-void SpreadReconciler::Pass(RoomGauge& gauge) {
+void SpreadReconciler::Reconcile(CapacityEstimator& estimator) {
   if (!object_.problem.empty()) {
     Conditions conditions = object_.stored.conditions;
     SetCondition(conditions, "MembersReachable", false, "InvalidSpec", object_.problem);
@@ -86,13 +90,14 @@ void SpreadReconciler::Pass(RoomGauge& gauge) {
     status["conditions"] = kube::EncodeConditions(conditions);
     return patcher_.Publish(object_.stored, status);
   }
-  if (!LookAtMembers()) return recheck_timer_.FireAfter(std::chrono::milliseconds{200});
+  if (!GetMembers()) return recheck_timer_.FireAfter(std::chrono::milliseconds{200});
 
   std::vector<MemberState> states;
-  states.reserve(seats_.size());
-  for (const auto& seat : seats_) states.push_back(seat->Assess(gauge));
-  SpreadPlan plan = PlanSpread(object_.spec, object_.stored.uid, states, memory_, context_.options,
-                               kube::SteadyNow());
+  states.reserve(members_.size());
+  for (const auto& member_reconciler : members_)
+    states.push_back(member_reconciler->Assess(estimator));
+  SpreadPlan plan =
+      PlanSpread(object_.spec, object_.stored.uid, states, memory_, context_.options, SteadyNow());
   Apply(plan);
   Report(plan, states);
   // A target's own status need not change when one of its pods becomes ready.
@@ -101,9 +106,9 @@ void SpreadReconciler::Pass(RoomGauge& gauge) {
 }
 
 void SpreadReconciler::Apply(const SpreadPlan& plan) {
-  for (std::size_t i = 0; i < seats_.size(); ++i) {
+  for (std::size_t i = 0; i < members_.size(); ++i) {
     const int replicas = plan.members[i].replicas;
-    seats_[i]->Resize(replicas, [this, &member = seats_[i]->member(), replicas](int before) {
+    members_[i]->Resize(replicas, [this, &member = members_[i]->member(), replicas](int before) {
       const std::string change =
           fmt::format("member {} from {} to {}", member.name, before, replicas);
       LOG(INFO) << "Spread " << ns_ << '/' << object_.name << " scaled " << change;
@@ -117,16 +122,16 @@ void SpreadReconciler::Judge(Conditions& conditions, const SpreadPlan& plan) {
   std::string_view reason = "AllReachable";
   std::vector<std::string> faults;
   std::vector<std::string> unmeasured;
-  for (const auto& seat : seats_) {
+  for (const auto& member_reconciler : members_) {
     const auto note = [&](std::vector<std::string>& list, const std::string& problem) {
       if (!problem.empty() && list.size() < kMaxNamed)
-        list.push_back(fmt::format("member {}: {}", seat->member().name, problem));
+        list.push_back(fmt::format("member {}: {}", member_reconciler->member().name, problem));
     };
-    const bool seen = seat->view().scale != nullptr;
-    if (faults.empty() && !(seen && seat->write_error().empty()))
-      reason = seen ? "FailedUpdateScale" : seat->view().reason;
-    note(faults, seen ? seat->write_error() : seat->view().problem);
-    if (seen) note(unmeasured, seat->unmeasured());
+    const bool seen = member_reconciler->view().scale != nullptr;
+    if (faults.empty() && !(seen && member_reconciler->write_error().empty()))
+      reason = seen ? "FailedUpdateScale" : member_reconciler->view().reason;
+    note(faults, seen ? member_reconciler->write_error() : member_reconciler->view().problem);
+    if (seen) note(unmeasured, member_reconciler->unmeasured());
   }
   SetCondition(conditions, "MembersReachable", faults.empty(), reason,
                fmt::to_string(fmt::join(faults, "; ")));
@@ -154,9 +159,9 @@ void SpreadReconciler::Report(const SpreadPlan& plan, std::span<const MemberStat
     total = object_.spec.division == Division::kDuplicated ? std::max<std::int64_t>(total, part)
                                                            : total + part;
   };
-  for (std::size_t i = 0; i < seats_.size(); ++i) {
-    const SpreadMember& member = seats_[i]->member();
-    const kube::Scale* scale = seats_[i]->view().scale;
+  for (std::size_t i = 0; i < members_.size(); ++i) {
+    const SpreadMember& member = members_[i]->member();
+    const kube::Scale* scale = members_[i]->view().scale;
     count(replicas, scale == nullptr ? 0 : scale->status_replicas);
     count(ready, states[i].ready);
     room[member.group] += std::max(states[i].room.value_or(0), 0);

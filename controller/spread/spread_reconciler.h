@@ -7,9 +7,9 @@ namespace ballast::controller {
 
 // What all Spreads share.
 struct SpreadContext {
-  Cluster& cluster;
+  ClusterCache& cluster;
   const AutoscalerObjects& autoscalers;
-  rebalancer::SpreadOptions options;
+  spread::SpreadOptions options;
   kube::EventRecorder events;
   std::multimap<std::string, const kube::SpreadObject*> claims;  // By cluster and target.
 };
@@ -17,25 +17,25 @@ struct SpreadContext {
 // The loop of one Spread. It lasts as long as the object's UID. Loop only.
 class SpreadReconciler {
  public:
-  // `wake` asks for a pass.
+  // `enqueue` asks for a pass.
   SpreadReconciler(SpreadContext& context, std::string_view ns, const kube::SpreadObject& object,
-                   std::function<void()> wake);
+                   std::function<void()> enqueue);
 
   // Takes up the spec's members; again after each change of spec.
-  void Bind();
+  void OnSpecChanged();
   // Someone else may have acted on this Spread.
   void Reset();
-  void Pass(RoomGauge& gauge);
+  void Reconcile(CapacityEstimator& estimator);
 
   [[nodiscard]] bool writing() const;
 
  private:
   // False while first answers are awaited.
-  bool LookAtMembers();
-  void Recall(SpreadSeat& seat) const;
-  void Apply(const rebalancer::SpreadPlan& plan);
-  void Report(const rebalancer::SpreadPlan& plan, std::span<const rebalancer::MemberState> states);
-  void Judge(Conditions& conditions, const rebalancer::SpreadPlan& plan);
+  bool GetMembers();
+  void Recall(MemberReconciler& member_reconciler) const;
+  void Apply(const spread::SpreadPlan& plan);
+  void Report(const spread::SpreadPlan& plan, std::span<const spread::MemberState> states);
+  void Judge(Conditions& conditions, const spread::SpreadPlan& plan);
   void SetCondition(Conditions& conditions, std::string_view type, bool status,
                     std::string_view reason, const std::string& message);
   void RecordEvent(kube::EventType type, std::string_view reason, const std::string& message);
@@ -44,13 +44,13 @@ class SpreadReconciler {
   SpreadContext& context_;
   std::string ns_;
   const kube::SpreadObject& object_;
-  std::function<void()> wake_;
-  std::vector<std::unique_ptr<SpreadSeat>> seats_;  // In the spec's order.
-  std::vector<Registration> claims_;
-  rebalancer::SpreadMemory memory_;
+  std::function<void()> enqueue_;
+  std::vector<std::unique_ptr<MemberReconciler>> members_;  // In the spec's order.
+  std::vector<Subscription> claims_;
+  spread::SpreadMemory memory_;
 
   kube::StatusPatcher patcher_;
-  kube::Timer recheck_timer_{wake_};
+  Timer recheck_timer_{enqueue_};
 };
 
 }  // namespace ballast::controller

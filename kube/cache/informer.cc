@@ -2,7 +2,7 @@
 
 namespace ballast::kube {
 
-void WatchSet::Cover(const Namespaces& namespaces) {
+void WatchSet::SetNamespaces(const Namespaces& namespaces) {
   // Once wide, it stays wide while anything is needed, so that a number of namespaces near the line
   // cannot cause one relist after another.
   if (reflectors_.contains("") && !namespaces.empty()) return;
@@ -21,7 +21,7 @@ void WatchSet::Reload() {
   Namespaces scopes;
   for (const auto& [scope, reflector] : reflectors_) scopes.insert(scope);
   reflectors_.clear();
-  Cover(scopes);
+  SetNamespaces(scopes);
 }
 
 const CacheState& WatchSet::StateOf(std::string_view ns) const {

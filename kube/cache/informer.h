@@ -24,7 +24,7 @@ class WatchSet {
       : client_(client), spec_(std::move(spec)), sink_(sink), on_state_(std::move(on_state)) {}
 
   // Watches these, and forgets the objects of the rest. The empty name is all namespaces.
-  void Cover(const Namespaces& namespaces);
+  void SetNamespaces(const Namespaces& namespaces);
 
   // Lists everything again, as after a change in what the records hold.
   void Reload();

@@ -6,10 +6,10 @@
 namespace ballast::controller {
 
 // Counts who needs one cache in which namespaces, so that nothing else is watched or read.
-class Demand {
+class NamespaceDemand {
  public:
   // `cover` is called from the loop, once for a whole batch of changes.
-  explicit Demand(std::function<void(const kube::Namespaces&)> cover)
+  explicit NamespaceDemand(std::function<void(const kube::Namespaces&)> cover)
       : timer_([this, cover = std::move(cover)] {
           kube::Namespaces namespaces;
           std::erase_if(needs_, [](const auto& need) { return need.second.expired(); });
@@ -17,24 +17,26 @@ class Demand {
           cover(namespaces);
         }) {}
 
-  explicit Demand(kube::WatchSet& watches)
-      : Demand([&watches](const kube::Namespaces& namespaces) { watches.Cover(namespaces); }) {}
+  explicit NamespaceDemand(kube::WatchSet& watches)
+      : NamespaceDemand([&watches](const kube::Namespaces& namespaces) {
+          watches.SetNamespaces(namespaces);
+        }) {}
 
   // The empty name is all namespaces.
-  [[nodiscard]] Registration Need(std::string_view ns) {
+  [[nodiscard]] Subscription Acquire(std::string_view ns) {
     std::weak_ptr<void>& need = needs_[std::string(ns)];
     if (!need.expired()) return need.lock();
-    timer_.FireBy(kube::SteadyNow());
+    timer_.FireBy(SteadyNow());
     // With a delay, so that an object that is deleted and made again costs no relist.
-    Registration first =
-        OnDrop([this] { timer_.FireBy(kube::SteadyNow() + std::chrono::seconds{30}); });
+    Subscription first =
+        OnUnsubscribe([this] { timer_.FireBy(SteadyNow() + std::chrono::seconds{30}); });
     need = first;
     return first;
   }
 
  private:
   kube::TextMap<std::weak_ptr<void>> needs_;
-  kube::Timer timer_;
+  Timer timer_;
 };
 
 // A cache that holds only the namespaces in demand.
@@ -42,7 +44,7 @@ template <typename Record>
 struct DemandedCache : kube::Cache<Record> {
   using kube::Cache<Record>::Cache;
 
-  Demand demand{this->watches};
+  NamespaceDemand demand{this->watches};
 };
 
 }  // namespace ballast::controller

@@ -104,7 +104,7 @@ Pod PodDecoder::Decode(JsonView pod) {
     record.readiness_changed =
         ParseTimestamp(condition["lastTransitionTime"].Text()).value_or(Timestamp{});
   }
-  if (!keeps_placement_) return record;
+  if (!keeps_scheduling_fields_) return record;
   PodPlacement& placement = record.placement.Edit();
   placement = {metadata["uid"].String(), pod["spec"]["nodeName"].String(), scheduling_.Decode(pod)};
   DecodeDeletionCost(metadata["annotations"], placement);

@@ -13,7 +13,7 @@ class PodDecoder {
   Pod Decode(JsonView pod);
 
   // Whether to keep what only rebalancing and Spread need.
-  void KeepPlacement(bool keep) { keeps_placement_ = keep; }
+  void KeepSchedulingFields(bool keep) { keeps_scheduling_fields_ = keep; }
 
  private:
   std::shared_ptr<const PodIdentity> InternIdentity(JsonView metadata);
@@ -23,7 +23,7 @@ class PodDecoder {
   Interner<PodResources> resources_;
   SchedulingDecoder scheduling_;
   std::string key_;
-  bool keeps_placement_ = false;
+  bool keeps_scheduling_fields_ = false;
 };
 
 [[nodiscard]] PodResources DecodePodResources(JsonView spec);

@@ -10,9 +10,9 @@ namespace {
 constexpr const char* kCustomApi = "custom.metrics.k8s.io";
 constexpr const char* kExternalApi = "external.metrics.k8s.io";
 
-Answer DecodeValues(kube::JsonView reply) {
+Answer DecodeValues(JsonView reply) {
   Answer answer;
-  for (const kube::JsonView item : reply["items"].Items()) {
+  for (const JsonView item : reply["items"].Items()) {
     const Result<Quantity> value = kube::DecodeQuantity(item["value"]);
     if (!value) return {"malformed answer: " + value.error().message};
     Sample sample{value->ToMilli(), ParseTimestamp(item["timestamp"].Text())};
@@ -22,7 +22,7 @@ Answer DecodeValues(kube::JsonView reply) {
   return answer;
 }
 
-Answer DecodeValuesByPod(kube::JsonView reply) {
+Answer DecodeValuesByPod(JsonView reply) {
   Answer answer = DecodeValues(reply);
   // Of duplicates, the last wins.
   constexpr auto kPod = &std::pair<NameHash, Sample>::first;
@@ -32,7 +32,7 @@ Answer DecodeValuesByPod(kube::JsonView reply) {
   return answer;
 }
 
-Answer DecodeOneValue(kube::JsonView reply) {
+Answer DecodeOneValue(JsonView reply) {
   Answer answer = DecodeValues(reply);
   if (answer.samples.size() <= 1) return answer;
   return {"the custom metrics API returned " + std::to_string(answer.samples.size()) +
@@ -46,7 +46,7 @@ std::optional<Result<std::string>> CustomApiVersion(kube::Discovery& discovery) 
   for (const std::string& version : **versions) {
     if (version == "v1beta2" || version == "v1beta1") return version;
   }
-  discovery.Doubt(kCustomApi);
+  discovery.Invalidate(kCustomApi);
   return Error{std::string(kCustomApi) + " serves neither v1beta2 nor v1beta1"};
 }
 

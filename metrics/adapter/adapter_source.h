@@ -22,7 +22,7 @@ struct Query {
   std::string api;  // Such as "external.metrics.k8s.io".
   std::string path;
   std::string form;  // If set, it is sent as the body of a POST.
-  Answer (*decode)(kube::JsonView reply) = nullptr;
+  Answer (*decode)(JsonView reply) = nullptr;
 
   bool operator==(const Query&) const = default;
 };

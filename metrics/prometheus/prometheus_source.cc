@@ -8,9 +8,9 @@ namespace ballast::metrics {
 namespace {
 
 // From a pair of a time and a number's text.
-Answer DecodePoint(kube::JsonView point) {
+Answer DecodePoint(JsonView point) {
   std::string_view text;
-  for (const kube::JsonView part : point.Items()) text = part.Text();
+  for (const JsonView part : point.Items()) text = part.Text();
   const Result<Quantity> value = Quantity::Parse(text);
   if (!value)
     return {fmt::format("the query's value is {:.32}", text.empty() ? "not a number" : text)};
@@ -20,21 +20,21 @@ Answer DecodePoint(kube::JsonView point) {
 
 }  // namespace
 
-Answer DecodePrometheusReply(kube::JsonView reply) {
+Answer DecodePrometheusReply(JsonView reply) {
   if (reply["status"].Text() != "success")
     return {fmt::format("the query failed: {:.256}", reply["error"].Text())};
-  for (const kube::JsonView warning : reply["warnings"].Items()) {
+  for (const JsonView warning : reply["warnings"].Items()) {
     // Some versions put advice on the query's style here, such as that a counter is oddly named.
     if (!warning.Text().starts_with("PromQL info:"))
       return {fmt::format("the result may be partial: {:.256}", warning.Text())};
   }
   if (reply["isPartial"].IsTrue()) return {"the result is partial"};
   const std::string_view type = reply["data"]["resultType"].Text();
-  const kube::JsonView result = reply["data"]["result"];
+  const JsonView result = reply["data"]["result"];
   if (type == "scalar") return DecodePoint(result);
   if (type != "vector") return {fmt::format("the query gives a {:.32}, not one value", type)};
-  std::optional<kube::JsonView> only;
-  for (const kube::JsonView series : result.Items()) {
+  std::optional<JsonView> only;
+  for (const JsonView series : result.Items()) {
     if (only) return {"the query gives several series; aggregate them, as with sum()"};
     only = series;
   }

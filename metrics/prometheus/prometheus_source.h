@@ -24,6 +24,6 @@ class Prometheus {
 };
 
 // Anything but exactly one finite value, with no warning, is a failure and never a zero.
-[[nodiscard]] Answer DecodePrometheusReply(kube::JsonView reply);
+[[nodiscard]] Answer DecodePrometheusReply(JsonView reply);
 
 }  // namespace ballast::metrics

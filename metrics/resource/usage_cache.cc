@@ -27,26 +27,25 @@ UsageCache::UsageCache(kube::Client& client, Options options,
       on_read_(std::move(on_read)),
       on_nodes_read_(std::move(on_nodes_read)) {}
 
-void UsageCache::Cover(const kube::Namespaces& namespaces) {
+void UsageCache::SetNamespaces(const kube::Namespaces& namespaces) {
   const kube::Namespaces scopes = kube::ScopesFor(namespaces);
   std::erase_if(sources_, [&](const auto& each) { return !scopes.contains(each.first); });
   for (const std::string& scope : scopes) {
     sources_.try_emplace(scope, client_, ListRequest("pods", scope, options_.pod_selector),
-                         options_.period,
-                         [this, scope](bool brought_news) { OnRead(scope, brought_news); });
+                         options_.period, [this, scope](bool changed) { OnRead(scope, changed); });
   }
-  if (SourceOf(probed_ns_) == nullptr) ChooseProbe();
+  if (ReaderOf(probed_ns_) == nullptr) ChooseProbe();
 }
 
 void UsageCache::CoverNodes(bool wanted) {
   if (!wanted) return nodes_.reset();
   if (nodes_) return;
   nodes_.emplace(client_, ListRequest("nodes", "", ""), options_.period,
-                 [this](bool /*brought_news*/) { on_nodes_read_(); });
+                 [this](bool /*changed*/) { on_nodes_read_(); });
 }
 
-const UsageSource* UsageCache::SourceOf(std::string_view ns) const {
-  const UsageSource* wide = kube::FindIn(sources_, std::string_view());
+const UsageReader* UsageCache::ReaderOf(std::string_view ns) const {
+  const UsageReader* wide = kube::FindIn(sources_, std::string_view());
   return wide != nullptr ? wide : kube::FindIn(sources_, ns);
 }
 
@@ -57,10 +56,10 @@ std::optional<Instant> UsageCache::OldestRead() const {
   return oldest;
 }
 
-void UsageCache::OnRead(std::string_view scope, bool brought_news) {
+void UsageCache::OnRead(std::string_view scope, bool changed) {
   // A periodic read can see a scrape before the probe does, and then has to do the probe's job.
-  if (brought_news && scope == (sources_.contains("") ? "" : probed_ns_)) {
-    const Instant seen_at = SourceOf(scope)->read_at();
+  if (changed && scope == (sources_.contains("") ? "" : probed_ns_)) {
+    const Instant seen_at = ReaderOf(scope)->read_at();
     for (auto& [other, source] : sources_) {
       if (source.read_at() < seen_at - kProbeGap) source.Refresh();
     }
@@ -88,7 +87,7 @@ void UsageCache::ChooseProbe() {
   if (latest == nullptr || !IsDnsSubdomain(latest->latest_name()) || !IsDnsLabel(probed_ns_))
     return;
   probed_pod_ = latest->latest_name();
-  probe_timer_.FireAt(std::max(kube::SteadyNow() + kProbeGap, probing_resumes_at_));
+  probe_timer_.FireAt(std::max(SteadyNow() + kProbeGap, probing_resumes_at_));
 }
 
 void UsageCache::Probe() {
@@ -102,13 +101,13 @@ void UsageCache::Probe() {
 
 // Each way out but the first leaves it to the next read to choose a probe again.
 void UsageCache::OnProbe(const kube::JsonReply& reply) {
-  const UsageSource* source = SourceOf(probed_ns_);
+  const UsageReader* source = ReaderOf(probed_ns_);
   const UsageTable* known =
       source->snapshot() ? kube::FindIn(*source->snapshot(), probed_ns_) : nullptr;
-  const bool hasty = kube::SteadyNow() - source->read_at() < kEarlyProbeHit;
+  const bool hasty = SteadyNow() - source->read_at() < kEarlyProbeHit;
   UsageTable seen;
   if (reply) seen.Add(*reply);
-  if (reply && known != nullptr && !seen.HasNewsFor(*known)) {
+  if (reply && known != nullptr && !seen.IsNewerThan(*known)) {
     if (!hasty) early_probe_hits_ = 0;
     return probe_timer_.FireAfter(kProbeGap);
   }
@@ -117,7 +116,7 @@ void UsageCache::OnProbe(const kube::JsonReply& reply) {
   if (++early_probe_hits_ >= kMaxEarlyProbeHits) {
     VLOG(1) << "the metrics API shows no distinct scrapes, so it is read once in each period";
     early_probe_hits_ = 0;
-    probing_resumes_at_ = kube::SteadyNow() + kPeriodsWithoutProbing * options_.period;
+    probing_resumes_at_ = SteadyNow() + kPeriodsWithoutProbing * options_.period;
   }
   for (auto& [scope, each] : sources_) each.Refresh();
   if (nodes_) nodes_->Refresh();

@@ -24,18 +24,18 @@ class UsageCache {
              std::function<void()> on_nodes_read);
 
   // Reads the pods of these namespaces. The empty name is all of them.
-  void Cover(const kube::Namespaces& namespaces);
+  void SetNamespaces(const kube::Namespaces& namespaces);
   void CoverNodes(bool wanted);
 
   // Null if the namespace, or the nodes, are not covered.
-  [[nodiscard]] const UsageSource* SourceOf(std::string_view ns) const;
-  [[nodiscard]] const UsageSource* nodes() const { return nodes_ ? &*nodes_ : nullptr; }
+  [[nodiscard]] const UsageReader* ReaderOf(std::string_view ns) const;
+  [[nodiscard]] const UsageReader* nodes() const { return nodes_ ? &*nodes_ : nullptr; }
 
   // When the oldest snapshot was read; nothing if none is wanted.
   [[nodiscard]] std::optional<Instant> OldestRead() const;
 
  private:
-  void OnRead(std::string_view scope, bool brought_news);
+  void OnRead(std::string_view scope, bool changed);
   void ChooseProbe();
   void Probe();
   void OnProbe(const kube::JsonReply& reply);
@@ -44,8 +44,8 @@ class UsageCache {
   Options options_;
   std::function<void(std::string_view)> on_read_;
   std::function<void()> on_nodes_read_;
-  std::map<std::string, UsageSource, std::less<>> sources_;
-  std::optional<UsageSource> nodes_;
+  std::map<std::string, UsageReader, std::less<>> sources_;
+  std::optional<UsageReader> nodes_;
 
   std::string probed_ns_;
   std::string probed_pod_;
@@ -53,7 +53,7 @@ class UsageCache {
       0;  // In a row: probes that saw news sooner than any scrape could bring it.
   Instant probing_resumes_at_;
   kube::Call probe_call_;
-  kube::Timer probe_timer_{[this] { Probe(); }};
+  Timer probe_timer_{[this] { Probe(); }};
 };
 
 }  // namespace ballast::metrics

@@ -13,7 +13,7 @@ kube::Resource ResourceMetrics(std::string plural) {
   return {"metrics.k8s.io", "v1beta1", std::move(plural)};
 }
 
-UsageSource::UsageSource(kube::Client& client, kube::Request request, Duration period,
+UsageReader::UsageReader(kube::Client& client, kube::Request request, Duration period,
                          OnRead on_read)
     : client_(client), request_(std::move(request)), period_(period), on_read_(std::move(on_read)) {
   request_.lane = kube::Lane::kUsage;
@@ -22,21 +22,21 @@ UsageSource::UsageSource(kube::Client& client, kube::Request request, Duration p
   Read();
 }
 
-void UsageSource::Refresh() {
-  if (!reading() && error_.empty()) timer_.FireBy(news_at_ + kMinGapBetweenChanges);
+void UsageReader::Refresh() {
+  if (!reading() && error_.empty()) timer_.FireBy(changed_at_ + kMinGapBetweenChanges);
 }
 
-bool UsageSource::failed() const {
-  return !error_.empty() && (!snapshot_ || kube::SteadyNow() - failing_since_ >= period_);
+bool UsageReader::failed() const {
+  return !error_.empty() && (!snapshot_ || SteadyNow() - failing_since_ >= period_);
 }
 
-void UsageSource::Read() {
-  began_at_ = kube::SteadyNow();
-  reader_.emplace([this](kube::JsonView item) { AddItem(item); });
+void UsageReader::Read() {
+  began_at_ = SteadyNow();
+  reader_.emplace([this](JsonView item) { AddItem(item); });
   call_ = client_.Send(request_, [this](const kube::Reply& reply) { OnReply(reply); });
 }
 
-void UsageSource::AddItem(kube::JsonView item) {
+void UsageReader::AddItem(JsonView item) {
   const std::string_view ns = item["metadata"]["namespace"].Text();
   // Items normally come grouped by namespace.
   if (filling_ == nullptr || filling_->first != ns)
@@ -44,27 +44,27 @@ void UsageSource::AddItem(kube::JsonView item) {
   filling_->second.Add(item);
 }
 
-void UsageSource::OnReply(const kube::Reply& reply) {
+void UsageReader::OnReply(const kube::Reply& reply) {
   call_.reset();
   filling_ = nullptr;
   UsageSnapshot tables = std::exchange(incoming_, {});
   if (!reply) return Fail(reply.error());
   if (const auto whole = reader_->Finish(); !whole) return Fail({.message = whole.error().message});
-  bool has_news = false;
+  bool changed = false;
   for (auto& [ns, table] : tables) {
-    has_news |= table.Seal(snapshot_ ? kube::FindIn(*snapshot_, ns) : nullptr);
+    changed |= table.Seal(snapshot_ ? kube::FindIn(*snapshot_, ns) : nullptr);
   }
   snapshot_ = std::make_shared<const UsageSnapshot>(std::move(tables));
   LOG_IF(INFO, !error_.empty()) << request_.resource << " can be read again";
   error_.clear();
   backoff_.Reset();
   read_at_ = began_at_;
-  if (has_news) news_at_ = began_at_;
+  if (changed) changed_at_ = began_at_;
   timer_.FireAt(began_at_ + period_);
-  on_read_(has_news);
+  on_read_(changed);
 }
 
-void UsageSource::Fail(const kube::ApiError& error) {
+void UsageReader::Fail(const kube::ApiError& error) {
   std::string message = "cannot read " + request_.resource + ": " + error.message;
   if (error.code == kube::kNotFound) message += "; is metrics-server installed?";
   LOG_IF(WARNING, message != error_) << message;

@@ -14,11 +14,11 @@ using UsageSnapshot = kube::TextMap<UsageTable>;
 
 // Reads one list of the resource metrics API: when asked, and at least once in each period. A read
 // replaces the snapshot only if it arrives whole. Loop only.
-class UsageSource {
+class UsageReader {
  public:
-  using OnRead = std::function<void(bool brought_news)>;
+  using OnRead = std::function<void(bool changed)>;
 
-  UsageSource(kube::Client& client, kube::Request request, Duration period, OnRead on_read);
+  UsageReader(kube::Client& client, kube::Request request, Duration period, OnRead on_read);
 
   // Reads as soon as the spacing between reads allows.
   void Refresh();
@@ -41,7 +41,7 @@ class UsageSource {
 
  private:
   void Read();
-  void AddItem(kube::JsonView item);
+  void AddItem(JsonView item);
   void OnReply(const kube::Reply& reply);
   void Fail(const kube::ApiError& error);
 
@@ -55,12 +55,12 @@ class UsageSource {
   std::optional<kube::ListReader> reader_;
   std::string error_;
   Instant began_at_;
-  Instant read_at_ = kube::SteadyNow();
-  Instant news_at_;
+  Instant read_at_ = SteadyNow();
+  Instant changed_at_;
   Instant failing_since_;
-  kube::Backoff backoff_;
+  Backoff backoff_;
   kube::Call call_;
-  kube::Timer timer_{[this] { Read(); }};
+  Timer timer_{[this] { Read(); }};
 };
 
 }  // namespace ballast::metrics

@@ -9,7 +9,7 @@ ReadingId NewReadingId() {
   return ReadingId{++latest};
 }
 
-void UsageTable::Add(kube::JsonView item) {
+void UsageTable::Add(JsonView item) {
   const std::string_view name = item["metadata"]["name"].Text();
   Item added{.name = HashName(name),
              .at = ParseTimestamp(item["timestamp"].Text()).value_or(kNoTimestamp)};
@@ -22,7 +22,7 @@ void UsageTable::Add(kube::JsonView item) {
   thread_local Amounts amounts;
   amounts.clear();
   std::size_t containers = 0;
-  for (const kube::JsonView each : item["containers"].Items()) {
+  for (const JsonView each : item["containers"].Items()) {
     AddContainer(amounts, HashName(each["name"].Text()), each["usage"]);
     ++containers;
   }
@@ -41,7 +41,7 @@ void UsageTable::Add(kube::JsonView item) {
   items_.push_back(added);
 }
 
-void UsageTable::AddContainer(Amounts& amounts, NameHash container, kube::JsonView usage) {
+void UsageTable::AddContainer(Amounts& amounts, NameHash container, JsonView usage) {
   for (const auto& [resource, value] : usage.Members()) {
     if (const Result<Quantity> amount = kube::DecodeQuantity(value))
       amounts.emplace_back(Key{Shorten(container), Shorten(HashName(resource))}, amount->ToMilli());
@@ -65,12 +65,12 @@ bool UsageTable::Seal(const UsageTable* previous) {
   items_.shrink_to_fit();
   keys_.shrink_to_fit();
   values_.shrink_to_fit();
-  const bool has_news = previous == nullptr || HasNewsFor(*previous);
-  id_ = has_news ? NewReadingId() : previous->id_;
-  return has_news;
+  const bool changed = previous == nullptr || IsNewerThan(*previous);
+  id_ = changed ? NewReadingId() : previous->id_;
+  return changed;
 }
 
-bool UsageTable::HasNewsFor(const UsageTable& previous) const {
+bool UsageTable::IsNewerThan(const UsageTable& previous) const {
   return std::ranges::any_of(items_, [&](const Item& item) {
     const Item* before = previous.Find(item.name);
     return before == nullptr || item.at > before->at ||

@@ -14,7 +14,7 @@ namespace ballast::metrics {
 class UsageTable {
  public:
   // From a PodMetrics or a NodeMetrics.
-  void Add(kube::JsonView item);
+  void Add(JsonView item);
 
   // Keeps the id of `previous` unless this read brought something new. A pod that has merely left
   // the list is no news. Returns whether it did.
@@ -26,7 +26,7 @@ class UsageTable {
                                                std::optional<NameHash> container = {}) const;
 
   // Whether any item here is later than its match in `previous`, or as late and different.
-  [[nodiscard]] bool HasNewsFor(const UsageTable& previous) const;
+  [[nodiscard]] bool IsNewerThan(const UsageTable& previous) const;
 
   [[nodiscard]] ReadingId id() const { return id_; }
 
@@ -60,7 +60,7 @@ class UsageTable {
     std::uint16_t containers;
   };
 
-  static void AddContainer(Amounts& amounts, NameHash container, kube::JsonView usage);
+  static void AddContainer(Amounts& amounts, NameHash container, JsonView usage);
   void Store(Item& item, const Amounts& amounts);
   [[nodiscard]] const Item* Find(NameHash name) const;
   [[nodiscard]] std::span<const Key> KeysOf(const Item& item) const {

@@ -55,20 +55,20 @@ TEST(PodIndexTest, SelectsWhatAScanWouldThroughEveryChange) {
 }
 
 // The cluster is asked for nothing, so its client never connects.
-void WithIdleCluster(const std::function<void(const Cluster&)>& check) {
-  kube::RunOnLoop([&] {
+void WithIdleCluster(const std::function<void(const ClusterCache&)>& check) {
+  RunOnLoop([&] {
     const auto client =
         kube::Client::Connect({.server = *kube::Url::Parse("http://127.0.0.1")}, {});
-    check(Cluster(**client, {}));
+    check(ClusterCache(**client, {}));
   });
 }
 
 TEST(ClaimsTest, FindsARivalExactlyWhenAScanWould) {
-  WithIdleCluster([](const Cluster& cluster) {
+  WithIdleCluster([](const ClusterCache& cluster) {
     test::Dice dice(1);
-    Claims claims;
+    SelectorIndex claims;
     std::array<Claim, 4> all;
-    std::array<Registration, 4> registrations;
+    std::array<Subscription, 4> registrations;
     for (int step = 0; step < 3000; ++step) {
       const int changed = dice.Between(0, 3);
       registrations.at(changed).reset();
@@ -82,20 +82,21 @@ TEST(ClaimsTest, FindsARivalExactlyWhenAScanWould) {
           rivals.insert(&all.at(i));
       }
       if (rivals.empty()) rivals.insert(nullptr);
-      ASSERT_THAT(rivals, testing::Contains(claims.Rival(cluster, "here", pods, all.data())));
-      ASSERT_EQ(claims.Rival(cluster, "elsewhere", pods, nullptr), nullptr);
+      ASSERT_THAT(rivals,
+                  testing::Contains(claims.FindConflict(cluster, "here", pods, all.data())));
+      ASSERT_EQ(claims.FindConflict(cluster, "elsewhere", pods, nullptr), nullptr);
     }
   });
 }
 
 TEST(ClaimsTest, AClaimDoesNotCoverThePodsOfAnotherWorkload) {
-  WithIdleCluster([](const Cluster& cluster) {
-    Claims claims;
+  WithIdleCluster([](const ClusterCache& cluster) {
+    SelectorIndex claims;
     const Claim claim{{}, *Selector::Parse("app"), {BuiltInKind::kStatefulSet, "1"}};
-    const Registration registration = claims.Register("here", claim);
+    const Subscription registration = claims.Register("here", claim);
     const auto rival_for = [&](const std::optional<Owner>& owner) {
-      return claims.Rival(cluster, "here",
-                          {Labels(std::vector<Labels::Entry>{{"app", "db"}}), owner}, nullptr);
+      return claims.FindConflict(
+          cluster, "here", {Labels(std::vector<Labels::Entry>{{"app", "db"}}), owner}, nullptr);
     };
     EXPECT_EQ(rival_for(Owner{"apps", "StatefulSet", "db", "1"}), &claim);
     EXPECT_EQ(rival_for(std::nullopt), &claim);

@@ -27,7 +27,7 @@ class ForecastTest : public ClusterTest {
 
   // What a forecaster learns from a queue of 20 that has been 60 for a while at about this time on
   // each of the last four days. The last 20 hours are left out.
-  static recommender::Learnt EarlierDays() {
+  static recommender::ForecastState EarlierDays() {
     const AutoscalerSpec spec{
         .target = {"apps/v1", "Deployment", "web"},
         .metrics = {{MetricType::kExternal, TargetType::kAverageValue, 10'000, "queue"}},
@@ -39,15 +39,15 @@ class ForecastTest : public ClusterTest {
       const Reading reading{.series = {{rushing ? 60'000 : 20'000, at}}};
       forecaster.Observe({spec, recommender::Rules({}, spec), {}, {&reading, 1}, {{}, at}});
     }
-    return forecaster.learnt();
+    return forecaster.state();
   }
 
   Workload web_ = Deploy("web", 2, 50);
 };
 
 TEST_F(ForecastTest, ScalesAheadFromLearntHistoryAfterARestart) {
-  const recommender::Learnt earlier = EarlierDays();
-  const std::string first_model = controller::StoreLearnt(earlier);
+  const recommender::ForecastState earlier = EarlierDays();
+  const std::string first_model = controller::StoreForecastState(earlier);
   Save(first_model);
 
   // The first process lives through the next hours quickly, by way of backdated readings.
@@ -63,7 +63,7 @@ TEST_F(ForecastTest, ScalesAheadFromLearntHistoryAfterARestart) {
   ASSERT_SOON(Model() != first_model, true);
   first.Kill();
   EXPECT_LE(Model().size(), 16384U);
-  EXPECT_GT(controller::LoadLearnt(Model())->log.newest(), earlier.log.newest() + 4h);
+  EXPECT_GT(controller::LoadForecastState(Model())->log.newest(), earlier.log.newest() + 4h);
   EXPECT_EQ(web_.Replicas(), 2);
 
   // The queue calls for two replicas throughout.
@@ -85,7 +85,7 @@ TEST_F(ForecastTest, ScalesAheadFromLearntHistoryAfterARestart) {
 }
 
 TEST_F(ForecastTest, ADamagedModelIsReportedAndScalingGoesOn) {
-  Save(controller::StoreLearnt(EarlierDays()).substr(0, 9000));
+  Save(controller::StoreForecastState(EarlierDays()).substr(0, 9000));
   SetQueue("30");
   Start();
   ASSERT_SOON(web_.Events(), HasSubstr("Warning ForecastRestarted the saved forecast is damaged"));
@@ -94,9 +94,9 @@ TEST_F(ForecastTest, ADamagedModelIsReportedAndScalingGoesOn) {
 }
 
 TEST_F(ForecastTest, WhatWasLearntOfAnotherMetricIsNotUsed) {
-  recommender::Learnt other = EarlierDays();
+  recommender::ForecastState other = EarlierDays();
   ++other.subject;
-  Save(controller::StoreLearnt(other));
+  Save(controller::StoreForecastState(other));
   Start();
   ASSERT_SOON(Forecast().value("state", ""), "Learning");
   EXPECT_EQ(web_.Replicas(), 2);

@@ -4,7 +4,7 @@
 void ballast::test::CheckInput(std::string_view input) {
   const Result<Cron> cron = Cron::Parse(input);
   if (!cron) return;
-  static const auto zone = *kube::LoadTimeZone("Europe/Berlin");
+  static const auto zone = *LoadTimeZone("Europe/Berlin");
   // Just before the clocks go forward, and in the hour that repeats.
   for (const char* text : {"2026-03-29T00:59:30Z", "2026-10-25T01:30:00Z"}) {
     const Timestamp now = ParseTimestamp(text).value();

@@ -17,7 +17,7 @@ std::string OneSeries(const std::string& value, const std::string& more = "") {
 }
 
 Answer AnswerTo(const std::string& reply) {
-  const Result<kube::JsonDocument> document = kube::JsonDocument::Parse(reply);
+  const Result<JsonDocument> document = JsonDocument::Parse(reply);
   return DecodePrometheusReply(document->root());
 }
 

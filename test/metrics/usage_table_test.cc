@@ -17,7 +17,7 @@ std::string PodMetrics(std::string_view name, int second, std::string_view cpu) 
 
 UsageTable TableOf(const std::vector<std::string>& items, const UsageTable* previous = nullptr) {
   UsageTable table;
-  for (const std::string& item : items) table.Add(kube::Parsed(item).root());
+  for (const std::string& item : items) table.Add(Parsed(item).root());
   table.Seal(previous);
   return table;
 }

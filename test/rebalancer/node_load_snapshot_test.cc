@@ -19,7 +19,7 @@ class LoadBoardTest : public ::testing::Test, protected World {
     Observe();
   }
 
-  LoadBoard Board() { return {Cluster(View()), ledger, MakeContext()}; }
+  NodeLoadSnapshot Board() { return {NodeIndex(View()), move_log, MakeContext()}; }
 
   std::vector<Pod*> all;
   const std::vector<std::string_view> offered{"hot", "busy", "idle", "new"};

@@ -12,7 +12,7 @@ TEST(PlanPropertyTest, KeepsLimitsLinesAndAntiAffinity) {
   EXPECT_TRUE(rc::check([] {
     const auto draw = [](int bound) { return *rc::gen::resize(100, rc::gen::inRange(0, bound)); };
     World world;
-    world.history = UsageHistory({.length = 5s});
+    world.history = scheduling::UsageHistory({.length = 5s});
     world.options.limits.total = draw(5);
     for (int node = 0; node < 4; ++node) world.AddNode(std::to_string(node), {2000.0 * node, 0});
     for (const std::string name : {"a", "b", "c"}) {

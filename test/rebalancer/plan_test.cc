@@ -42,9 +42,9 @@ TEST(PlanTest, MovesAPodAndReportsLoadsAndTaints) {
 
 TEST(PlanTest, SaysWhyAHotNodeCannotBeHelped) {
   using S = HotScene&;
-  using enum Obstacle;
+  using enum SkipReason;
   const struct {
-    Obstacle want;
+    SkipReason want;
     void (*arrange)(S);
   } cases[] = {
       {kStaticPod, [](S s) { s.web.scheduling->mirror = true; }},
@@ -65,7 +65,7 @@ TEST(PlanTest, SaysWhyAHotNodeCannotBeHelped) {
       {kLastReadyReplica, [](S s) { s.pods.pop_back(); }},
       {kWorkloadChanging, [](S s) { s.changing = {"web"}; }},
       {kWorkloadChanging, [](S s) { s.AddPod("web", ""); }},
-      {kBackedOff, [](S s) { s.ledger.Strike("web", 1min, s.now.instant); }},
+      {kBackedOff, [](S s) { s.move_log.BackOff("web", 1min, s.now.instant); }},
       {kUnjudgeable, [](S s) { s.web.scheduling->unjudgeable = true; }},
       {kNoLowNode, [](S s) { s.bases["idle"].cpu = 4000; }},
       {kNoHeadroom, [](S s) { s.bases["idle"].cpu = 5001; }},
@@ -92,7 +92,7 @@ TEST(PlanTest, SaysWhyAHotNodeCannotBeHelped) {
     EXPECT_THAT(plan.moves, IsEmpty());
     EXPECT_THAT(plan.tainted, IsEmpty());
     EXPECT_TRUE(plan.nodes[0].unhelped);
-    EXPECT_THAT(plan.nodes[0].obstacles, ElementsAre(Pair(c.want, 1)));
+    EXPECT_THAT(plan.nodes[0].skip_reasons, ElementsAre(Pair(c.want, 1)));
   }
 }
 
@@ -248,10 +248,10 @@ TEST(TrackingTest, ARefusedEvictionIsTriedAgainAfterABackOffThatDoubles) {
   scene.Observe();
   for (const Duration wait : {30s, 60s}) {
     const Move move = scene.Decide().moves.at(0);
-    scene.ledger.RecordEviction(move, scene.now);
+    scene.move_log.RecordEviction(move, scene.now);
     EXPECT_THAT(scene.Decide().moves, IsEmpty());
-    scene.ledger.Withdraw(move.pod.placement->uid);
-    scene.ledger.Strike(move.workload(), scene.options.refusal_back_off, scene.now.instant);
+    scene.move_log.Withdraw(move.pod.placement->uid);
+    scene.move_log.BackOff(move.workload(), scene.options.refusal_back_off, scene.now.instant);
     scene.Observe(wait - 5s);
     EXPECT_THAT(scene.Decide().moves, IsEmpty());
     scene.Observe(5s);
@@ -284,11 +284,11 @@ TEST(TrackingTest, JudgesEachLandingAndBacksOffAfterFailure) {
     std::vector<Outcome::Kind> kinds;
     for (const Outcome& outcome : scene.Track()) kinds.push_back(outcome.kind);
     EXPECT_EQ(kinds, c.want);
-    EXPECT_EQ(scene.ledger.IsBackedOff("web", scene.now.instant), c.backed_off);
+    EXPECT_EQ(scene.move_log.IsBackedOff("web", scene.now.instant), c.backed_off);
     EXPECT_THAT(scene.Decide().tainted, IsEmpty());
     scene.Pass(1h);
     EXPECT_THAT(scene.Track(), IsEmpty());
-    EXPECT_TRUE(scene.ledger.flights.empty() && scene.ledger.back_offs.empty());
+    EXPECT_TRUE(scene.move_log.in_flight.empty() && scene.move_log.back_offs.empty());
   }
 }
 

@@ -12,7 +12,7 @@ namespace {
 TEST(PolicyTest, RefusesLinesThatMakeNoSense) {
   const struct {
     const char* name;
-    NodeLines lines;
+    NodeThresholds lines;
     bool valid;
   } cases[] = {
       {"all inherited", {}, true},

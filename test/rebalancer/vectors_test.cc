@@ -22,8 +22,8 @@ Load LoadFrom(const Json& amounts) {
   return {amounts.value("cpu", 0.0), amounts.value("memory", 0.0)};
 }
 
-NodeLines MarksFrom(const Json& input) {
-  NodeLines lines;
+NodeThresholds MarksFrom(const Json& input) {
+  NodeThresholds lines;
   if (input.contains("thresholdPercent"))
     lines.memory_evict_threshold_percent = input["thresholdPercent"].get<int>();
   if (input.contains("lowerPercent"))
@@ -33,7 +33,7 @@ NodeLines MarksFrom(const Json& input) {
 
 TEST(RebalancingVectorsTest, Line) {
   ForEachVector("line", [](const Json& input, const Json& expected) {
-    EXPECT_EQ(LineAt(input["percent"], input["allocatable"]), expected["line"].get<double>());
+    EXPECT_EQ(ThresholdAt(input["percent"], input["allocatable"]), expected["line"].get<double>());
   });
 }
 
@@ -41,13 +41,13 @@ TEST(RebalancingVectorsTest, Balance) {
   ForEachVector("balanced_deviation", [](const Json& input, const Json& expected) {
     // Not taken: deviation-three-resources-*. We balance CPU and memory, as the default does.
     if (input["pod"].size() > 2) return;
-    EXPECT_EQ(BalanceScore(LoadFrom(input["onNode"]) + LoadFrom(input["pod"]),
-                           LoadFrom(input["allocatable"])),
+    EXPECT_EQ(scheduling::BalanceScore(LoadFrom(input["onNode"]) + LoadFrom(input["pod"]),
+                                       LoadFrom(input["allocatable"])),
               expected["score"].get<int>());
   });
   ForEachVector("balanced_improvement", [](const Json& input, const Json& expected) {
-    EXPECT_EQ(BalanceImprovement(LoadFrom(input["onNode"]), LoadFrom(input["pod"]),
-                                 LoadFrom(input["allocatable"])),
+    EXPECT_EQ(scheduling::BalanceImprovement(LoadFrom(input["onNode"]), LoadFrom(input["pod"]),
+                                             LoadFrom(input["allocatable"])),
               expected["score"].get<int>());
   });
 }
@@ -57,7 +57,7 @@ TEST(RebalancingVectorsTest, NodeClasses) {
     // Not taken: the two as_coded cases, which record swapped lines.
     if (input["reading"] != "as_intended") return;
     World world;
-    world.history = UsageHistory({.length = 5s});
+    world.history = scheduling::UsageHistory({.length = 5s});
     for (const Json& node : input["nodes"]) {
       const std::string name = world.AddNode(node["name"]).name;
       Timestamp at = world.now.wall - 1s * std::ssize(node["samples"]);
@@ -86,17 +86,15 @@ TEST(RebalancingVectorsTest, PodOrder) {
       world.Define(name, LoadFrom(usage));
       world.AddPod(name, "");
     }
-    const Cluster cluster(world.View());
+    const NodeIndex cluster(world.View());
     std::vector<Victim> victims;
-    for (const Resident& resident : cluster.residents()) {
-      victims.push_back(
-          {&resident, {.latest = world.workloads[resident.pod->identity->owner->uid].usage}});
+    for (const PodInfo& info : cluster.pods()) {
+      victims.push_back({&info, {.latest = world.workloads[info.pod->identity->owner->uid].usage}});
     }
     RankVictims(Cause::kHighLoad, LoadFrom(input["nodeUsage"]) - LoadFrom(input["highLine"]),
                 victims);
     Json order;
-    for (const Victim& victim : victims)
-      order.push_back(victim.resident->pod->identity->owner->uid);
+    for (const Victim& victim : victims) order.push_back(victim.info->pod->identity->owner->uid);
     EXPECT_EQ(order, expected["order"]);
   });
 }

@@ -58,7 +58,8 @@ void World::Pass(Duration time) {
 
 void World::Scrape() {
   const auto sample = [&](Load load) {
-    return Sample{now.wall, static_cast<Milli>(load.cpu), static_cast<Milli>(load.memory)};
+    return scheduling::Sample{now.wall, static_cast<Milli>(load.cpu),
+                              static_cast<Milli>(load.memory)};
   };
   for (const auto& [name, load] : TrueLoads()) history.RecordNode(name, sample(load), now.wall);
   for (const Pod& pod : pods) {
@@ -77,7 +78,7 @@ void World::Observe(Duration time) {
   }
 }
 
-const Snapshot& World::View() {
+const scheduling::Snapshot& World::View() {
   snapshot_ = {};
   for (const Node& node : nodes) snapshot_.nodes.push_back(&node);
   std::map<std::string_view, std::vector<const Pod*>> homes;
@@ -99,12 +100,14 @@ Context World::MakeContext() {
   return {history, policies_, options, now};
 }
 
-Plan World::Decide() { return MakePlan(Cluster(View()), ledger, changing, MakeContext()); }
+Plan World::Decide() { return MakePlan(NodeIndex(View()), move_log, changing, MakeContext()); }
 
-std::vector<Outcome> World::Track() { return TrackMoves(Cluster(View()), MakeContext(), ledger); }
+std::vector<Outcome> World::Track() {
+  return TrackMoves(NodeIndex(View()), MakeContext(), move_log);
+}
 
 void World::Evict(const Move& move) {
-  ledger.RecordEviction(move, now);
+  move_log.RecordEviction(move, now);
   std::erase_if(pods,
                 [&](const Pod& pod) { return pod.placement->uid == move.pod.placement->uid; });
 }

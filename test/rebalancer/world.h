@@ -38,7 +38,7 @@ class World {
   void Observe(Duration time = 30s);
 
   // Each is valid until it is called again.
-  const Snapshot& View();
+  const scheduling::Snapshot& View();
   Context MakeContext();
 
   Plan Decide();
@@ -50,16 +50,16 @@ class World {
   std::list<Pod> pods;
   std::map<std::string, Workload> workloads;
   std::map<std::string, Load> bases;
-  std::map<std::string, Volume, std::less<>> volumes;
+  std::map<std::string, scheduling::Volume, std::less<>> volumes;
   Policy policy;
   Options options;
-  Ledger ledger;
+  MoveLog move_log;
   WorkloadSet changing;
-  UsageHistory history{{.length = 30s, .max_gap = 20s}};
+  scheduling::UsageHistory history{{.length = 30s, .max_gap = 20s}};
   Now now{Instant(1000h), Timestamp(1000h)};
 
  private:
-  Snapshot snapshot_;
+  scheduling::Snapshot snapshot_;
   Policies policies_;
   int pods_made_ = 0;
 };

@@ -27,23 +27,23 @@ std::string WithNewChecksum(std::string bytes) {
 }
 
 TEST(ForecastStateTest, ReadsAndWritesVersionOne) {
-  const Result<Learnt> learnt = DecodeLearnt(SavedSample());
-  ASSERT_TRUE(learnt) << learnt.error().message;
-  EXPECT_EQ(learnt->subject, 0x1122334455667788U);
-  EXPECT_EQ(learnt->startup, 95s);
-  const ForecastModel& model = learnt->model;
+  const Result<ForecastState> state = DecodeForecastState(SavedSample());
+  ASSERT_TRUE(state) << state.error().message;
+  EXPECT_EQ(state->subject, 0x1122334455667788U);
+  EXPECT_EQ(state->startup, 95s);
+  const ForecastModel& model = state->model;
   EXPECT_FALSE(model.helping);
   EXPECT_EQ(std::tuple(model.lessons, model.error, model.cost, model.reactive_cost, model.shortfall,
                        model.rival_shortfall, model.write_debt),
             std::tuple(5000, 0.125, 1100, 1000, 3, 4, 0.25));
   EXPECT_EQ(model.outcome_products[kWeeklyRise], 8);
-  EXPECT_EQ(model.clue_products[kHourMean][kHourMean], 13);
+  EXPECT_EQ(model.feature_products[kHourMean][kHourMean], 13);
   const Minute newest{29'000'000min};
-  EXPECT_EQ(learnt->log.newest(), newest);
-  EXPECT_EQ(learnt->log.At(newest), 254 * 169);
-  EXPECT_EQ(learnt->log.At(newest - 24h - 1min), 253 * 145);
-  EXPECT_EQ(learnt->log.At(newest - 52min), std::nullopt);
-  EXPECT_TRUE(EncodeLearnt(*learnt) == SavedSample());
+  EXPECT_EQ(state->log.newest(), newest);
+  EXPECT_EQ(state->log.At(newest), 254 * 169);
+  EXPECT_EQ(state->log.At(newest - 24h - 1min), 253 * 145);
+  EXPECT_EQ(state->log.At(newest - 52min), std::nullopt);
+  EXPECT_TRUE(EncodeForecastState(*state) == SavedSample());
 }
 
 TEST(ForecastStateTest, ASubjectKeepsItsNumber) {
@@ -56,7 +56,7 @@ TEST(ForecastStateTest, ASubjectKeepsItsNumber) {
 }
 
 TEST(ForecastStateTest, FitsSixteenKibibytesAsBase64) {
-  EXPECT_EQ(EncodeLearnt({}).size(), SavedSample().size());
+  EXPECT_EQ(EncodeForecastState({}).size(), SavedSample().size());
   EXPECT_LE((SavedSample().size() + 2) / 3 * 4, 16384U);
 }
 
@@ -65,25 +65,25 @@ TEST(ForecastStateTest, RefusesDamage) {
   for (std::size_t i = 0; i < sample.size(); i += 37) {
     std::string flipped = sample;
     flipped[i] ^= 4;
-    EXPECT_FALSE(DecodeLearnt(flipped)) << i;
-    EXPECT_FALSE(DecodeLearnt(sample.substr(0, i))) << i;
+    EXPECT_FALSE(DecodeForecastState(flipped)) << i;
+    EXPECT_FALSE(DecodeForecastState(sample.substr(0, i))) << i;
   }
 }
 
 TEST(ForecastStateTest, RefusesNonsenseUnderAGoodChecksum) {
-  ASSERT_TRUE(DecodeLearnt(WithNewChecksum(SavedSample())));
-  EXPECT_FALSE(DecodeLearnt(WithNewChecksum(SavedSample() + "more")));
-  EXPECT_FALSE(DecodeLearnt(WithNewChecksum(SavedSample().substr(0, 5000))));
+  ASSERT_TRUE(DecodeForecastState(WithNewChecksum(SavedSample())));
+  EXPECT_FALSE(DecodeForecastState(WithNewChecksum(SavedSample() + "more")));
+  EXPECT_FALSE(DecodeForecastState(WithNewChecksum(SavedSample().substr(0, 5000))));
   for (const double error : {std::nan(""), -1.0, 2.0}) {
-    EXPECT_FALSE(DecodeLearnt(EncodeLearnt({.model = {.error = error}}))) << error;
+    EXPECT_FALSE(DecodeForecastState(EncodeForecastState({.model = {.error = error}}))) << error;
   }
-  EXPECT_FALSE(DecodeLearnt(EncodeLearnt({.startup = 2h})));
+  EXPECT_FALSE(DecodeForecastState(EncodeForecastState({.startup = 2h})));
 }
 
 TEST(ForecastStateTest, NamesAnUnknownVersion) {
   std::string later = SavedSample();
   later[0] = 2;
-  EXPECT_THAT(DecodeLearnt(WithNewChecksum(later)).error().message,
+  EXPECT_THAT(DecodeForecastState(WithNewChecksum(later)).error().message,
               testing::HasSubstr("has version 2"));
 }
 

@@ -13,7 +13,7 @@ using State = ForecastStatus::State;
 Scenario Forecasting(const MetricSpec& metric = Scenario::AllMetrics().front()) {
   Scenario scenario(metric, 4);
   scenario.spec.forecast = Forecast{3min};
-  scenario.forecaster.emplace(Learnt{});
+  scenario.forecaster.emplace(ForecastState{});
   return scenario;
 }
 
@@ -92,7 +92,7 @@ TEST(ForecastTest, HoldsWhileTheMetricFailsAndLearnsNoZero) {
   EXPECT_EQ(decision.replicas, 4);
   EXPECT_EQ(decision.forecast->state, State::kNoDemand);
   RunHourlyRush(scenario, 1min);
-  const DemandLog& log = scenario.forecaster->learnt().log;
+  const DemandLog& log = scenario.forecaster->state().log;
   EXPECT_EQ(log.At(log.newest() - 1min), std::nullopt);
 }
 
@@ -126,7 +126,7 @@ TEST(ForecastTest, LetsAnIdleWorkloadSleepAndWakesItEarly) {
 TEST(ForecastTest, DecidesAlikeAfterARestart) {
   Scenario kept = BeforeARush();
   Scenario restarted = kept;
-  restarted.forecaster.emplace(*DecodeLearnt(EncodeLearnt(kept.forecaster->learnt())));
+  restarted.forecaster.emplace(*DecodeForecastState(EncodeForecastState(kept.forecaster->state())));
   for (int minute = 0; minute < 70; ++minute) {
     ASSERT_EQ(RunHourlyRush(restarted, 1min).replicas, RunHourlyRush(kept, 1min).replicas)
         << minute;
@@ -138,7 +138,7 @@ TEST(ForecastTest, IsWorthSavingOnceAnHour) {
   int saves = 0;
   for (int pass = 0; pass < 4 * (5 * 60 + 30); ++pass) {
     scenario.PassAfter(15s, 4);
-    if (!scenario.forecaster->WorthSaving()) continue;
+    if (!scenario.forecaster->ShouldSave()) continue;
     scenario.forecaster->MarkSaved();
     ++saves;
   }
@@ -153,7 +153,7 @@ TEST(ForecastTest, SurvivesStepsOfTheClockAndExtremeReadings) {
     for (const double load : {1e300, 0.0, 4.0}) scenario.PassAfter(1min, load);
   }
   EXPECT_EQ(RunHourlyRush(scenario, 14h, 4, 4).replicas, 4);
-  EXPECT_TRUE(DecodeLearnt(EncodeLearnt(scenario.forecaster->learnt())));
+  EXPECT_TRUE(DecodeForecastState(EncodeForecastState(scenario.forecaster->state())));
 }
 
 TEST(ForecastTest, TheLeadIsTheMedianStartUpUnlessItIsGiven) {

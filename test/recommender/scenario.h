@@ -74,14 +74,14 @@ struct Scenario {
                             .status_replicas = static_cast<int>(pods.size()),
                             .pods = selected,
                             .stale = stale};
-    const Situation situation{
+    const RecommenderInput input{
         spec, Rules(settings, spec), workload, readings, now, forecaster ? &*forecaster : nullptr};
-    if (forecaster) forecaster->Observe(situation);
-    demand = MeasureDemand(situation);
-    Decision decision = Recommend(situation, history);
-    RecordPass(history, situation, decision);
+    if (forecaster) forecaster->Observe(input);
+    demand = MeasureDemand(input);
+    Decision decision = Recommend(input, history);
+    RecordDecision(history, input, decision);
     if (decision.replicas != replicas)
-      RecordStep(history, StepOf(situation, decision), now.instant);
+      RecordScaleChange(history, ScaleChangeOf(input, decision), now.instant);
     replicas = decision.replicas;
     return decision;
   }

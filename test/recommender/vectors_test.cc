@@ -187,9 +187,9 @@ Json RunGroup(const Json& in) {
     // These cases use Succeeded for any pod that is neither pending nor failed. Read literally, all
     // would fall under FinishedPods and test nothing else.
     if (pods.pods[i].phase == Phase::kSucceeded) pods.pods[i].phase = Phase::kRunning;
-    const Standing standing = StandingOf(pods.pods[i], reading.per_pod[i], MetricFrom(in),
-                                         Rules(VectorSettings(), {}), kVectorNow.wall);
-    out[groups[static_cast<int>(standing)]].push_back(pods.pods[i].name);
+    const PodClass pod_class = ClassifyPod(pods.pods[i], reading.per_pod[i], MetricFrom(in),
+                                           Rules(VectorSettings(), {}), kVectorNow.wall);
+    out[groups[static_cast<int>(pod_class)]].push_back(pods.pods[i].name);
   }
   return out;
 }
@@ -201,7 +201,7 @@ Json RunRequests(const Json& in) {
     metric.container = in["container"];
   }
   const Pod pod = PodFrom(in["pod"], "cpu");
-  if (StandingOf(pod, {}, metric, Rules({}, {}), {}) == Standing::kWithoutContainer) {
+  if (ClassifyPod(pod, {}, metric, Rules({}, {}), {}) == PodClass::kWithoutContainer) {
     return {{"request", "skipped"}};
   }
   const Result<Milli> request = RequestOf(pod, metric, Rules({}, {}));
@@ -256,8 +256,8 @@ Json RunRecord(const Json& in) {
   const AutoscalerSpec spec{.behavior = Behavior{rules, rules}};
   History history;
   AppendEvents(history.events, in["events"], 1);
-  RecordPass(history, {spec, Rules({}, spec), {}, {}, kVectorNow}, {});
-  RecordStep(history, {0, in["change"], {}}, kVectorNow.instant);
+  RecordDecision(history, {spec, Rules({}, spec), {}, {}, kVectorNow}, {});
+  RecordScaleChange(history, {0, in["change"], {}}, kVectorNow.instant);
   Json changes;
   for (const ScaleEvent& event : history.events) changes.push_back(event.change);
   return {{"changes", changes}};

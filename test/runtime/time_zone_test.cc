@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace ballast::kube {
+namespace ballast {
 namespace {
 
 TEST(TimeZoneTest, AnHourlyExpressionFiresInBothOfARepeatedHour) {
@@ -25,4 +25,4 @@ TEST(TimeZoneTest, TakesOnlyNamesOfTheDatabase) {
 }
 
 }  // namespace
-}  // namespace ballast::kube
+}  // namespace ballast

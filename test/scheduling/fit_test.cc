@@ -4,7 +4,7 @@
 
 #include "test/rebalancer/world.h"
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 namespace {
 
 // Nodes a and b are in the east, c in the west. Pods of "db" and of the subject "web" are on a.
@@ -18,10 +18,10 @@ struct FitScene : World {
   }
 
   std::string AllowedNodes() {
-    const Cluster cluster(View());
+    const NodeIndex cluster(View());
     const Fit fit(cluster, *cluster.PodsOwnedBy("web").front());
     std::string allowed;
-    for (NodeIndex node = 0; node < nodes.size(); ++node) {
+    for (NodeId node = 0; node < nodes.size(); ++node) {
       if (fit.Allows(node)) allowed += nodes[node].name;
     }
     return allowed;
@@ -161,4 +161,4 @@ TEST(FitTest, AppliesTheSchedulersHardRules) {
 }
 
 }  // namespace
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-namespace ballast::rebalancer {
+namespace ballast::scheduling {
 namespace {
 
 TEST(UsageHistoryTest, AShortWindowSurvivesLateSamplesButNoGap) {
@@ -31,4 +31,4 @@ TEST(UsageHistoryTest, AShortWindowSurvivesLateSamplesButNoGap) {
 }
 
 }  // namespace
-}  // namespace ballast::rebalancer
+}  // namespace ballast::scheduling

@@ -7,7 +7,7 @@
 #include "test/rebalancer/world.h"
 #include "test/spread/scene.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 namespace {
 
 using Counts = std::vector<int>;
@@ -184,9 +184,9 @@ TEST(MemberRoomTest, CountsPodsByTheFitRulesAndScoresTheirNodes) {
     c.arrange(*world.Define("web").scheduling);
     const Pod& pod = world.AddPod("web", "");
     world.Scrape();
-    const Cluster cluster(world.View());
+    const NodeIndex cluster(world.View());
     const auto scores = ScoreNodes(cluster, world.history, {}, world.now.wall);
-    const MemberRoom found =
+    const MemberCapacity found =
         MeasureMember(cluster, scores, *cluster.FindNamespace("shop"), pod, 1000);
     EXPECT_EQ(found.room, c.room);
     EXPECT_EQ(found.score, c.score);
@@ -194,4 +194,4 @@ TEST(MemberRoomTest, CountsPodsByTheFitRulesAndScoresTheirNodes) {
 }
 
 }  // namespace
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

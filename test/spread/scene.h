@@ -5,7 +5,7 @@
 
 #include "spread/plan.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 
 // A Spread and its members, for tests and benchmarks.
 struct SpreadScene {
@@ -46,4 +46,4 @@ struct SpreadScene {
   Instant now;
 };
 
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -6,7 +6,7 @@
 #include "spread/webster.h"
 #include "test/spread/scene.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 namespace {
 
 using nlohmann::json;
@@ -104,4 +104,4 @@ TEST(SpreadVectorsTest, Division) {
 }
 
 }  // namespace
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -4,7 +4,7 @@
 
 #include "encoding/json_view.h"
 
-namespace ballast::kube {
+namespace ballast {
 
 // For JSON that a test wrote itself. Views of it last as long as the result.
 inline JsonDocument Parsed(std::string_view text) {
@@ -13,4 +13,4 @@ inline JsonDocument Parsed(std::string_view text) {
   return std::move(*document);
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast

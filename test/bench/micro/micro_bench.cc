@@ -48,7 +48,7 @@ std::string ListOf(std::string (*item)(int), std::int64_t count) {
 }
 
 // In pieces, as from a socket.
-void ReadList(std::string_view list, const std::function<void(kube::JsonView)>& on_item) {
+void ReadList(std::string_view list, const std::function<void(JsonView)>& on_item) {
   constexpr std::size_t kChunk = 32768;
   kube::ListReader reader(on_item);
   bool sound = true;
@@ -60,7 +60,7 @@ void ReadList(std::string_view list, const std::function<void(kube::JsonView)>& 
 std::vector<Pod> DecodedPods(std::string_view list) {
   kube::PodDecoder decoder;
   std::vector<Pod> pods;
-  ReadList(list, [&](kube::JsonView item) { pods.push_back(decoder.Decode(item)); });
+  ReadList(list, [&](JsonView item) { pods.push_back(decoder.Decode(item)); });
   return pods;
 }
 
@@ -75,7 +75,7 @@ void DecodePodMetrics(benchmark::State& state) {
   const std::string list = ListOf(PodMetricsText, state.range(0));
   for ([[maybe_unused]] auto iteration : state) {
     metrics::UsageTable table;
-    ReadList(list, [&](kube::JsonView item) { table.Add(item); });
+    ReadList(list, [&](JsonView item) { table.Add(item); });
     benchmark::DoNotOptimize(table.Seal(nullptr));
   }
   state.SetBytesProcessed(state.iterations() * std::ssize(list));
@@ -101,7 +101,7 @@ void Decide(benchmark::State& state) {
   const auto pods = static_cast<int>(state.range(0));
   recommender::Scenario scenario(recommender::Scenario::AllMetrics().front(), pods);
   scenario.Measure(pods);
-  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(scenario.Pass());
+  for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(scenario.Reconcile());
 }
 BENCHMARK(Decide)->Arg(kPodsPerWorkload)->Arg(1000);
 

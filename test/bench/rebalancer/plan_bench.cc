@@ -49,12 +49,12 @@ void PlanLargeCluster(benchmark::State& state, bool stuck) {
   World world;
   Populate(world);
   for (Node& node : world.nodes) node.allocatable.amounts[2].second = stuck ? 30'000 : 110'000;
-  const Snapshot& snapshot = world.View();
+  const scheduling::Snapshot& snapshot = world.View();
   const Context context = world.MakeContext();
   for ([[maybe_unused]] auto iteration : state) {
     const double before = HeapMebibytes();
-    auto cluster = std::make_unique<Cluster>(snapshot);
-    const Plan plan = MakePlan(std::move(*cluster), world.ledger, {}, context);
+    auto cluster = std::make_unique<NodeIndex>(snapshot);
+    const Plan plan = MakePlan(std::move(*cluster), world.move_log, {}, context);
     state.counters["heap_MiB"] = HeapMebibytes() - before;
     state.counters["moves"] = static_cast<double>(plan.moves.size());
     state.counters["later"] = static_cast<double>(plan.later.size());
@@ -67,14 +67,14 @@ BENCHMARK_CAPTURE(PlanLargeCluster, stuck, true)->Unit(benchmark::kMillisecond);
 void ExtendOver500Nodes(benchmark::State& state, const char* path) {
   World world;
   Populate(world);
-  const LoadBoard board(Cluster(world.View()), world.ledger, world.MakeContext());
+  const NodeLoadSnapshot loads(NodeIndex(world.View()), world.move_log, world.MakeContext());
   nlohmann::json call = nlohmann::json::parse(
       R"({"Pod": {"spec": {"containers": [{"resources": {"requests": {"cpu": "100m"}}}]}}})");
   for (std::size_t node = 0; node < 500; ++node)
     call["NodeNames"].push_back(world.nodes[node].name);
   const std::string body = call.dump();
   for ([[maybe_unused]] auto iteration : state) {
-    if (server::ServeExtender(&board, {"POST", path, body}).status != 200)
+    if (server::ServeExtender(&loads, {"POST", path, body}).status != 200)
       state.SkipWithError("the call was refused");
   }
 }

@@ -2,7 +2,7 @@
 
 #include "test/spread/scene.h"
 
-namespace ballast::rebalancer {
+namespace ballast::spread {
 namespace {
 
 void DivideOver1000Members(benchmark::State& state, Division division, int max_groups) {
@@ -30,4 +30,4 @@ BENCHMARK_CAPTURE(DivideOver1000Members, aggregated, Division::kAggregated, 100)
     ->Unit(benchmark::kMillisecond);
 
 }  // namespace
-}  // namespace ballast::rebalancer
+}  // namespace ballast::spread

@@ -7,15 +7,15 @@ namespace {
 
 TEST(StepGateTest, AdmitsScaleUpsFirstAndLetsNobodyJumpTheLine) {
   struct Scene {
-    StepGate gate{1};
-    std::map<std::string, Registration> waiting;
+    ScaleWriteLimiter gate{1};
+    std::map<std::string, Subscription> waiting;
   };
-  const kube::OnLoop<Scene> scene(new Scene);
+  const OnLoop<Scene> scene(new Scene);
   std::vector<std::string> admitted;
   std::promise<void> line_is_empty;
-  kube::RunOnLoop([&] {
-    StepGate& gate = scene->gate;
-    Registration slot = gate.TryEnter();
+  RunOnLoop([&] {
+    ScaleWriteLimiter& gate = scene->gate;
+    Subscription slot = gate.TryEnter();
     EXPECT_TRUE(slot);
     EXPECT_FALSE(gate.idle());
     EXPECT_FALSE(gate.TryEnter()) << "it is full";
@@ -33,7 +33,7 @@ TEST(StepGateTest, AdmitsScaleUpsFirstAndLetsNobodyJumpTheLine) {
   ASSERT_EQ(line_is_empty.get_future().wait_for(std::chrono::minutes{1}),
             std::future_status::ready);
   EXPECT_THAT(admitted, testing::ElementsAre("up 1", "up 2", "down 1", "down 2"));
-  EXPECT_TRUE(kube::RunOnLoop([&] { return scene->gate.idle(); }));
+  EXPECT_TRUE(RunOnLoop([&] { return scene->gate.idle(); }));
 }
 
 }  // namespace

@@ -12,7 +12,7 @@ std::string WindowsFrom(const std::string& day, const char* zone, const char* st
                         const char* end) {
   AutoscalerSpec spec;
   spec.schedules.push_back(
-      {"window", *Cron::Parse(start), *Cron::Parse(end), *kube::LoadTimeZone(zone), 5});
+      {"window", *Cron::Parse(start), *Cron::Parse(end), *LoadTimeZone(zone), 5});
   const Timestamp first = *ParseTimestamp(day + "T00:00:00Z");
   std::string windows;
   bool open = false;

@@ -10,7 +10,7 @@ namespace ballast::kube {
 namespace {
 
 PodPlacement PlacementOf(PodDecoder& decoder, const std::string& pod) {
-  decoder.KeepPlacement(true);
+  decoder.KeepSchedulingFields(true);
   return *decoder.Decode(Parsed(pod).root()).placement;
 }
 
