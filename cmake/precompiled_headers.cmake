@@ -5,13 +5,12 @@
 add_compile_definitions(
   $<TARGET_PROPERTY:fmt::fmt,INTERFACE_COMPILE_DEFINITIONS>
   $<TARGET_PROPERTY:glog::glog,INTERFACE_COMPILE_DEFINITIONS>)
-add_compile_options(-Wno-invalid-pch)
 
+# Not <future>, <filesystem> or nlohmann_json: their templates would be instantiated in every unit.
 set(ballast_common_headers
-  <algorithm> <array> <bitset> <charconv> <chrono> <cmath> <deque> <filesystem> <functional>
-  <future> <list> <map> <memory> <numeric> <optional> <random> <set> <span> <string> <thread>
-  <unordered_map> <unordered_set> <variant> <vector>
-  <fmt/format.h> <glog/logging.h> <nlohmann/json.hpp>)
+  <algorithm> <array> <bitset> <charconv> <chrono> <cmath> <deque> <functional> <list> <map>
+  <memory> <numeric> <optional> <set> <span> <string> <unordered_map> <unordered_set> <variant>
+  <vector> <fmt/format.h> <glog/logging.h>)
 
 # Precompiles the given headers under a name.
 function(ballast_add_precompiled_headers name)

@@ -4,7 +4,8 @@ find_package(rapidcheck REQUIRED)
 include(GoogleTest)
 
 # Optimising test code takes longer than running it.
-ballast_add_precompiled_headers(test ${ballast_common_headers} <gmock/gmock.h>)
+ballast_add_precompiled_headers(test ${ballast_common_headers} <gmock/gmock.h>
+  <nlohmann/json.hpp>)
 target_compile_options(test_headers PRIVATE -O0)
 function(ballast_test_code target)
   target_compile_options(${target} PRIVATE -O0)
