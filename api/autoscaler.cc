@@ -1,26 +1,9 @@
 #include "api/autoscaler.h"
 
-#include <array>
-
 #include "api/labels.h"
 
 namespace ballast {
 namespace {
-
-struct MetricTypeNames {
-  std::string_view type;
-  std::string_view block;
-};
-
-constexpr auto kMetricTypeNames = std::to_array<MetricTypeNames>({
-    {"Resource", "resource"},
-    {"ContainerResource", "containerResource"},
-    {"Pods", "pods"},
-    {"Object", "object"},
-    {"External", "external"},
-    {"Prometheus", "prometheus"},
-    {"", ""},
-});
 
 Result<Ok> ValidateRef(const ObjectRef& ref, const std::string& field) {
   if (!IsPathSegment(ref.kind)) return Error{field + ".kind is missing or not a valid name"};
@@ -34,8 +17,8 @@ Result<Ok> ValidateRef(const ObjectRef& ref, const std::string& field) {
 
 Result<Ok> ValidateMetric(const MetricSpec& metric, const std::string& field) {
   if (metric.type == MetricType::kUnknown || !metric.detail->problem.empty()) return Ok{};
-  const bool is_free_text = metric.is_resource() || metric.type == MetricType::kPrometheus;
-  if (is_free_text ? metric.name.empty() : !IsPathSegment(metric.name)) {
+  const bool is_free_text = metric.is_resource() || !metric.is_native();
+  if (is_free_text ? metric.subject().empty() : !IsPathSegment(metric.name)) {
     return Error{field + " has no valid name"};
   }
   if (metric.type == MetricType::kContainerResource && !IsDnsLabel(metric.container)) {
@@ -70,19 +53,9 @@ std::string_view ObjectRef::group() const {
   return std::string_view(api_version).substr(0, slash == std::string::npos ? 0 : slash);
 }
 
-std::string_view NameOf(MetricType type) {
-  return kMetricTypeNames[static_cast<std::size_t>(type)].type;
-}
-
-std::string_view BlockNameOf(MetricType type) {
-  return kMetricTypeNames[static_cast<std::size_t>(type)].block;
-}
-
-MetricType MetricTypeNamed(std::string_view name) {
-  const auto* found = std::ranges::find(kMetricTypeNames, name, &MetricTypeNames::type);
-  return found == kMetricTypeNames.end()
-             ? MetricType::kUnknown
-             : static_cast<MetricType>(found - kMetricTypeNames.begin());
+std::string_view MetricSpec::Parameter(std::string_view field) const {
+  const auto found = detail->parameters.find(field);
+  return found == detail->parameters.end() ? std::string_view() : found->second;
 }
 
 Result<Ok> Validate(const AutoscalerSpec& spec) {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "api/arithmetic.h"
+#include "api/metric_type.h"
 #include "api/result.h"
 #include "api/schedule.h"
 #include "api/sparse.h"
@@ -24,21 +26,6 @@ struct ObjectRef {
   bool operator==(const ObjectRef&) const = default;
 };
 
-enum class MetricType : std::uint8_t {
-  kResource,
-  kContainerResource,
-  kPods,
-  kObject,
-  kExternal,
-  kPrometheus,
-  kUnknown
-};
-
-// The `type` field's text, and the name of the block that goes with it.
-[[nodiscard]] std::string_view NameOf(MetricType type);
-[[nodiscard]] std::string_view BlockNameOf(MetricType type);
-[[nodiscard]] MetricType MetricTypeNamed(std::string_view name);
-
 enum class TargetType : std::uint8_t { kUtilization, kAverageValue, kValue };
 
 // What a plain resource metric does not have.
@@ -48,6 +35,10 @@ struct MetricDetail {
   std::string selector_json;  // As the user wrote it, for status.
   std::string problem;        // A fault that the API lets through. It fails this metric alone.
 
+  // For a type that Kubernetes lacks: the text fields of its block, which only its source
+  // interprets.
+  std::map<std::string, std::string, std::less<>> parameters;
+
   bool operator==(const MetricDetail&) const = default;
 };
 
@@ -55,14 +46,21 @@ struct MetricSpec {
   MetricType type = MetricType::kUnknown;
   TargetType target_type = TargetType::kUtilization;
   std::int64_t target = 0;  // A percentage for kUtilization, otherwise Milli.
-  std::string name;         // Of the resource or of the metric; or the Prometheus query.
+  std::string name;         // Of the resource or of the metric, for the types of Kubernetes.
   std::string container;
   Sparse<MetricDetail> detail;
 
   [[nodiscard]] bool is_resource() const {
     return type == MetricType::kResource || type == MetricType::kContainerResource;
   }
-  [[nodiscard]] bool is_per_pod() const { return is_resource() || type == MetricType::kPods; }
+  [[nodiscard]] bool is_per_pod() const { return InfoOf(type).per_pod; }
+  [[nodiscard]] bool is_native() const { return InfoOf(type).subject_field.empty(); }
+  // Empty if it is not set.
+  [[nodiscard]] std::string_view Parameter(std::string_view field) const;
+  // What is measured, for display: a name or a query.
+  [[nodiscard]] std::string_view subject() const {
+    return is_native() ? name : Parameter(InfoOf(type).subject_field);
+  }
   bool operator==(const MetricSpec&) const = default;
 };
 

@@ -21,9 +21,25 @@ struct Sample {
 // Tells one reading of a metric from the next. It stays the same while the source repeats itself.
 enum class ReadingId : std::uint64_t {};
 
-// What a metric's source said.
+// Why a metric's source gave no value.
+struct MetricError {
+  enum class Kind : std::uint8_t {
+    kUnavailable,  // The request failed.
+    kTimedOut,
+    kForbidden,      // The server refused our identity.
+    kNotConfigured,  // This process was given no server to ask.
+    kInvalid,        // The query is not allowed, or its answer is not a usable value.
+  };
+
+  Kind kind = Kind::kUnavailable;
+  std::string message;
+
+  bool operator==(const MetricError&) const = default;
+};
+
+// One metric, as the recommender takes it.
 struct Reading {
-  std::string failure;  // Empty unless the source could not be read.
+  std::optional<MetricError> failure;
   ReadingId id{};
   // For per-pod metrics: one entry for each of the workload's pods, in their order.
   std::vector<std::optional<Sample>> per_pod;

@@ -129,6 +129,7 @@ struct AutoscalerStatus {
   std::optional<Timestamp> last_scale_time;
   std::vector<std::optional<MetricStatus>> metrics;  // In spec order; nothing for a failed one.
   Conditions conditions;
+  std::optional<Timestamp> stabilized_until;  // While a stabilization window holds the count.
   std::vector<StoredScaleEvent> scale_events;
   ScheduleStatus schedule;
   std::optional<ForecastStatus> forecast;  // Only with `spec.forecast`.

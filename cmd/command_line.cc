@@ -26,7 +26,7 @@ std::string Dashed(std::string_view name) {
   return (name.size() == 1 ? "-" : "--") + std::string(name);
 }
 
-gflags::CommandLineFlagInfo InfoOf(std::string_view name) {
+gflags::CommandLineFlagInfo FlagInfoOf(std::string_view name) {
   return gflags::GetCommandLineFlagInfoOrDie(std::string(name).c_str());
 }
 
@@ -78,7 +78,7 @@ Result<Invocation> ParseArguments(const Command& command, std::span<const std::s
     std::ranges::replace(name, '_', '-');
     if (const auto alias = kAliases.find(name); alias != kAliases.end()) name = alias->second;
     if (!Takes(command, name)) return Error{"unknown flag " + written};
-    const gflags::CommandLineFlagInfo flag = InfoOf(name);
+    const gflags::CommandLineFlagInfo flag = FlagInfoOf(name);
     std::string value = "true";
     if (equals != std::string::npos) {
       value = argument.substr(equals + 1);
@@ -106,7 +106,7 @@ std::string HelpOf(const Command& command) {
   for (const FlagGroup& group : command.groups) {
     help += fmt::format("\n{}:\n", group.title);
     for (const std::string_view name : group.flags) {
-      const gflags::CommandLineFlagInfo flag = InfoOf(name);
+      const gflags::CommandLineFlagInfo flag = FlagInfoOf(name);
       const std::string initial = flag.type == "double"
                                       ? fmt::format("{}", std::stod(flag.default_value))
                                       : flag.default_value;
@@ -122,7 +122,7 @@ std::string HelpOf(const Command& command) {
   return help;
 }
 
-bool WasGiven(const char* flag) { return !InfoOf(flag).is_default; }
+bool WasGiven(const char* flag) { return !FlagInfoOf(flag).is_default; }
 
 int Fail(int code, const Error& error) {
   std::string line = error.message;

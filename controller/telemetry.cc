@@ -60,7 +60,7 @@ void Telemetry::CountTimed(std::optional<MetricType> type, Action action, Fault 
     constexpr auto kFaults = std::to_array<const char*>({"none", "spec", "internal"});
     prometheus::Labels labels = {{"action", kActions.at(static_cast<std::size_t>(action))},
                                  {"error", kFaults.at(static_cast<std::size_t>(fault))}};
-    if (type) labels["metric_type"] = NameOf(*type);
+    if (type) labels["metric_type"] = InfoOf(*type).name;
     const std::string stem = std::string("horizontal_pod_autoscaler_controller_") +
                              (type ? "metric_computation" : "reconciliation");
     const std::string what =

@@ -21,6 +21,7 @@ enum class Departure : std::uint8_t {
   kSpentReading,
   kManualZero,
   kStaleCache,
+  kCount,  // Not a rule.
 };
 
 [[nodiscard]] std::string_view NameOf(Departure departure);

@@ -265,7 +265,7 @@ MetricOutcome Propose(const MetricSpec& metric, const Reading& reading, const Wo
   }
   if (!metric.detail->problem.empty())
     return MetricFailure{Cause::kInvalidSpec, metric.detail->problem};
-  if (!reading.failure.empty()) return MetricFailure{Cause::kFetch, reading.failure};
+  if (reading.failure) return MetricFailure{Cause::kFetch, reading.failure->message};
   if (workload.copies > 1) {
     Workload whole = workload;
     whole.spec_replicas =

@@ -166,10 +166,11 @@ Decision Recommend(const RecommenderInput& input, const History& history) {
   NoteDeadlines(decision, input.now);
   if (spec.fallback) ApplyFallback(decision, spec, history, input.now.instant);
   if (spec.mode == Mode::kPaused) decision.withheld = std::exchange(decision.replicas, current);
-  if (input.workload.stale && decision.replicas < current) {
+  decision.hold = FindHold(input, decision);
+  if (decision.hold != nullptr) {
     decision.replicas = current;
-    decision.held_for_stale_cache = true;
-    decision.departures.AddIf(true, Departure::kStaleCache);
+
+    decision.departures.AddIf(true, decision.hold->departure);
   }
   return decision;
 }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "recommender/history.h"
+#include "recommender/hold.h"
 #include "recommender/limit.h"
 #include "recommender/metric_proposal.h"
 #include "recommender/stabilize.h"
@@ -35,7 +36,7 @@ struct Decision {
   int current = 0;
   int replicas = 0;
   Verdict verdict = Verdict::kComputed;
-  bool held_for_stale_cache = false;
+  const Hold* hold = nullptr;  // What keeps `replicas` at `current`, if anything.
   bool fallback_active = false;
   bool raised_by_fallback = false;
   std::optional<int> withheld;  // The count that a paused autoscaler would have set.

@@ -8,11 +8,11 @@ namespace {
 // A query can be far too long for a message.
 std::string ShortName(const MetricSpec& metric) {
   constexpr std::size_t kMaxLength = 100;
-  if (metric.type != MetricType::kPrometheus || metric.name.size() <= kMaxLength)
-    return metric.name;
+  const std::string_view subject = metric.subject();
+  if (metric.is_native() || subject.size() <= kMaxLength) return std::string(subject);
   std::size_t end = kMaxLength;
-  while (end > 0 && (metric.name[end] & 0xC0) == 0x80) --end;  // Not inside a UTF-8 character.
-  return metric.name.substr(0, end) + "...";
+  while (end > 0 && (subject[end] & 0xC0) == 0x80) --end;  // Not inside a UTF-8 character.
+  return std::string(subject.substr(0, end)) + "...";
 }
 
 void AppendLabel(std::string& text, const MetricSpec& metric, const Tuning& tuning) {
@@ -25,8 +25,13 @@ void AppendLabel(std::string& text, const MetricSpec& metric, const Tuning& tuni
     }
     return;
   }
-  if (metric.type == MetricType::kPrometheus) {
-    text.append("Prometheus query ").append(ShortName(metric));
+  if (!metric.is_native()) {
+    const MetricTypeInfo& type = InfoOf(metric.type);
+    text.append(type.name)
+        .append(" ")
+        .append(type.subject_field)
+        .append(" ")
+        .append(ShortName(metric));
   } else if (metric.type == MetricType::kPods) {
     text.append("pods metric ").append(metric.name);
   } else if (metric.type == MetricType::kObject && metric.target_type == TargetType::kValue) {
@@ -51,9 +56,8 @@ void ReportAbility(Conditions& conditions, const Decision& decision, const Now& 
         kAbleToScale, false, "Paused",
         "spec.mode keeps the count; otherwise it would be " + std::to_string(*decision.withheld),
         now);
-  } else if (decision.held_for_stale_cache) {
-    conditions.Set(kAbleToScale, false, "StaleCache",
-                   "scaling down waits until the view of the cluster is current again", now);
+  } else if (const Hold* hold = decision.hold) {
+    conditions.Set(kAbleToScale, false, hold->condition.reason, hold->condition.message, now);
   } else if (decision.verdict != Decision::Verdict::kComputed) {
     able("SucceededGetScale", "the target's current scale is known");
   } else if (decision.stabilized.replicas == decision.proposal) {
@@ -180,7 +184,7 @@ std::string LabelOf(const MetricSpec& metric, const Tuning& tuning) {
 
 std::string FailureReasonOf(const MetricSpec& metric) {
   if (metric.type == MetricType::kUnknown) return "InvalidMetricSourceType";
-  return "FailedGet" + std::string(NameOf(metric.type)) + "Metric";
+  return "FailedGet" + std::string(InfoOf(metric.type).name) + "Metric";
 }
 
 std::string FailureMessageOf(const MetricSpec& metric, const MetricFailure& failure) {

@@ -78,11 +78,11 @@ std::uint64_t DemandSubject(const AutoscalerSpec& spec) {
   const std::optional<std::size_t> index = DemandMetric(spec);
   if (!index) return 0;
   const MetricSpec& metric = spec.metrics[*index];
-  std::string name(NameOf(metric.type));
-  for (const std::string* part :
-       {&spec.target.kind, &spec.target.name, &metric.name, &metric.container,
-        &metric.detail->described.kind, &metric.detail->described.name, &metric.detail->selector}) {
-    name.append("\n").append(*part);
+  std::string name(InfoOf(metric.type).name);
+  for (const std::string_view part : std::initializer_list<std::string_view>{
+           spec.target.kind, spec.target.name, metric.subject(), metric.container,
+           metric.detail->described.kind, metric.detail->described.name, metric.detail->selector}) {
+    name.append("\n").append(part);
   }
   return StableHash(name);
 }
@@ -96,7 +96,7 @@ std::optional<TotalDemand> MeasureDemand(const RecommenderInput& input) {
   const Reading& reading = input.readings[*index];
   // A pass that needs no metrics has read none.
   const bool unread = metric.is_per_pod() && reading.per_pod.size() != input.workload.pods.size();
-  if (unread || !reading.failure.empty()) return std::nullopt;
+  if (unread || reading.failure) return std::nullopt;
   std::optional<TotalDemand> demand = metric.is_per_pod() ? SumOverPods(metric, reading, input)
                                                           : SumOverSeries(metric, reading, input);
   if (!demand || demand->per_replica <= 0) return std::nullopt;

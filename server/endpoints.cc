@@ -58,9 +58,8 @@ void WriteAutoscalers(GaugeWriter& gauges, controller::AutoscalerController& aut
                 figure(specs[i], i < shown.size() ? shown[i] : std::nullopt)) {
           gauges.Add(*value, labels,
                      {{"index", std::to_string(i)},
-                      {"type", NameOf(specs[i].type)},
-                      {"metric", specs[i].type == MetricType::kPrometheus ? std::string_view()
-                                                                          : specs[i].name}});
+                      {"type", InfoOf(specs[i].type).name},
+                      {"metric", specs[i].name}});
         }
       }
     });

@@ -27,8 +27,8 @@ json EncodeMetric(const MetricExplanation& metric) {
   constexpr auto kTargetTypes = std::to_array({"Utilization", "AverageValue", "Value"});
   const MetricSpec& spec = metric.spec;
   json out = {
-      {"type", NameOf(spec.type)},
-      {"name", spec.name},
+      {"type", InfoOf(spec.type).name},
+      {"name", spec.subject()},
       {"title", TitleOf(spec)},
       {"targetType", kTargetTypes.at(static_cast<std::size_t>(spec.target_type))},
       {"target", spec.target_type == TargetType::kUtilization ? json(spec.target)

@@ -154,7 +154,7 @@ std::string TitleOf(const MetricSpec& metric) {
   if (metric.type == MetricType::kUnknown) return "a metric of unknown type";
   if (metric.type == MetricType::kResource) return metric.name;
   if (metric.is_resource()) return metric.name + " of container " + metric.container;
-  std::string title = fmt::format("{} {}", NameOf(metric.type), metric.name);
+  std::string title = fmt::format("{} {}", InfoOf(metric.type).name, metric.subject());
   if (!metric.detail->selector.empty()) title += '{' + metric.detail->selector + '}';
   if (metric.type == MetricType::kObject)
     title += fmt::format(" of {} {}", metric.detail->described.kind, metric.detail->described.name);

@@ -140,8 +140,10 @@ std::vector<Remark> ExplainHolds(const recommender::RecommenderInput& input,
                                  std::min(fallback.replicas, decision.scheduled.bounds.max),
                                  FormatDuration(fallback.after))});
   }
-  if (decision.held_for_stale_cache)
-    holds.push_back({"PartialView", "the count does not fall on a partial view"});
+  if (decision.hold != nullptr) {
+    const auto& [reason, message] = decision.hold->explanation;
+    holds.push_back({std::string(reason), std::string(message)});
+  }
   if (decision.withheld) {
     holds.push_back({"Paused", fmt::format("spec.mode keeps the count; otherwise it would be {}",
                                            *decision.withheld)});

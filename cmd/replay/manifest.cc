@@ -145,7 +145,8 @@ Result<Manifest> ParseManifest(const std::string& text, const std::string& name)
   const Result<JsonDocument> parsed = JsonDocument::Parse(Serialize(*object));
   if (!parsed) return parsed.error();
   Manifest manifest{.name = ManifestName(*object), .written = spec};
-  if (const Result<Ok> read = kube::DecodeSpec(parsed->root(), manifest.spec); !read) return read.error();
+  if (const Result<Ok> read = kube::DecodeSpec(parsed->root(), manifest.spec); !read)
+    return read.error();
   for (const Schedule& schedule : manifest.spec.schedules) {
     if (schedule.problem.empty()) continue;
     return Error{fmt::format("schedule {}: {}", Quoted(schedule.name), schedule.problem)};
@@ -159,7 +160,7 @@ std::string TunedYaml(const Manifest& manifest, const replay::Knobs& knobs, doub
   const std::int64_t target = replay::TargetFor(metric, knobs.target_percent, pod_capacity);
   json metrics = FieldOf(manifest.written, "metrics");
   if (metrics.empty()) metrics = json::array({CpuMetric(target)});
-  metrics[index][BlockNameOf(metric.type)]["target"] =
+  metrics[index][InfoOf(metric.type).block]["target"] =
       metric.is_resource()
           ? json{{"type", "Utilization"}, {"averageUtilization", target}}
           : json{{"type", "AverageValue"}, {"averageValue", FormatAmount(metric, target)}};

@@ -153,7 +153,7 @@ void Reconciler::Decide(const Inputs& inputs, const recommender::Rules& rules, c
                 obstacle->message);
     fault = Fault::kInternal;
   }
-  blocked_ = fault != Fault::kNone || decision.held_for_stale_cache;
+  blocked_ = fault != Fault::kNone || (decision.hold != nullptr);
   context_.on_pass(*this,
                    {inputs.pods_unknown ? &*inputs.pods_unknown : nullptr, &input, &decision});
 

@@ -20,7 +20,7 @@ void CountDifferences(Telemetry& telemetry, std::string_view rule, int amount) {
 // A counter that first appears at 1 shows no increase.
 void DeclareRules(Telemetry& telemetry) {
   using recommender::Departure;
-  for (int i = 0; i <= static_cast<int>(Departure::kStaleCache); ++i)
+  for (int i = 0; i < static_cast<int>(Departure::kCount); ++i)
     CountDifferences(telemetry, NameOf(static_cast<Departure>(i)), 0);
   for (const std::string_view rule : {kOwnSpecRule, kMetricFailedRule, kUnexplainedRule})
     CountDifferences(telemetry, rule, 0);

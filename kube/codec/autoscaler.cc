@@ -49,8 +49,8 @@ json EncodeMetricStatus(const MetricSpec& metric, const std::optional<MetricStat
   source["current"][metric.target_type == TargetType::kValue ? "value" : "averageValue"] =
       FormatAmount(metric, status->value);
   if (status->utilization) source["current"]["averageUtilization"] = *status->utilization;
-  if (metric.type == MetricType::kPrometheus) {
-    source["query"] = metric.name;
+  if (!metric.is_native()) {
+    source[InfoOf(metric.type).subject_field] = metric.subject();
   } else {
     (metric.is_resource() ? source : source["metric"])["name"] = metric.name;
   }
@@ -62,7 +62,7 @@ json EncodeMetricStatus(const MetricSpec& metric, const std::optional<MetricStat
                                  {"kind", metric.detail->described.kind},
                                  {"name", metric.detail->described.name}};
   }
-  return {{"type", NameOf(metric.type)}, {BlockNameOf(metric.type), std::move(source)}};
+  return {{"type", InfoOf(metric.type).name}, {InfoOf(metric.type).block, std::move(source)}};
 }
 
 ScheduleStatus DecodeScheduleStatus(JsonView in) {

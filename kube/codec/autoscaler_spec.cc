@@ -14,7 +14,7 @@ constexpr std::string_view kMaxAgeAnnotation = "ballast.dev/metrics-max-age";
 // controller, only an Object metric goes by it.
 TargetType ChooseTargetType(MetricType type, JsonView target) {
   if (type == MetricType::kPods) return TargetType::kAverageValue;
-  if (type == MetricType::kObject || type == MetricType::kPrometheus) {
+  if (type == MetricType::kObject || !InfoOf(type).subject_field.empty()) {
     return target["type"].Text() == "Value" ? TargetType::kValue : TargetType::kAverageValue;
   }
   if (target["averageValue"]) return TargetType::kAverageValue;
@@ -53,10 +53,14 @@ void DecodeDetail(JsonView source, MetricDetail& detail) {
 Result<MetricSpec> DecodeMetric(JsonView entry) {
   MetricSpec metric{.type = MetricTypeNamed(entry["type"].Text())};
   if (metric.type == MetricType::kUnknown) return metric;
-  const JsonView source = entry[BlockNameOf(metric.type)];
-  if (!source) return Error{fmt::format("its type needs the block {}", BlockNameOf(metric.type))};
+  const JsonView source = entry[InfoOf(metric.type).block];
+  if (!source) return Error{fmt::format("its type needs the block {}", InfoOf(metric.type).block)};
   metric.name = (metric.is_resource() ? source : source["metric"])["name"].Text();
-  if (metric.type == MetricType::kPrometheus) metric.name = source["query"].Text();
+  if (!metric.is_native()) {
+    for (const auto& [field, value] : source.Members()) {
+      if (value.IsText()) metric.detail.Edit().parameters.emplace(field, value.Text());
+    }
+  }
   metric.container = source["container"].Text();
   if (!metric.is_resource()) DecodeDetail(source, metric.detail.Edit());
   if (const Result<Ok> read = DecodeTarget(source["target"], metric); !read) return read.error();

@@ -15,7 +15,7 @@ const MetricSpec kCpu{MetricType::kResource, TargetType::kUtilization, 50, "cpu"
 Decision FailAfter(Scenario& scenario, std::chrono::seconds wait) {
   scenario.now.instant += wait;
   scenario.Measure(0);
-  scenario.readings[0].failure = "unreachable";
+  scenario.readings[0].failure = {.message = "unreachable"};
   return scenario.Pass();
 }
 

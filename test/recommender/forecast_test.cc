@@ -87,7 +87,7 @@ TEST(ForecastTest, NeverLowersTheMetricsProposal) {
 TEST(ForecastTest, HoldsWhileTheMetricFailsAndLearnsNoZero) {
   Scenario scenario = BeforeARush();
   scenario.now.wall += 1min;
-  scenario.readings[0].failure = "down";
+  scenario.readings[0].failure = {.message = "down"};
   const Decision decision = scenario.Pass();
   EXPECT_EQ(decision.replicas, 4);
   EXPECT_EQ(decision.forecast->state, State::kNoDemand);

@@ -140,7 +140,7 @@ RC_GTEST_PROP(InvariantsTest, CountNeverFallsWhileAMetricHasNoData, ()) {
   }
   std::ranges::for_each(reading.series, spoil);
   if (fault == 2) reading.series.clear();
-  if (fault == 3) reading.failure = "timed out";
+  if (fault == 3) reading.failure = {.message = "timed out"};
   scenario.stale = fault == 4;
   const Decision decision = scenario.Pass();
   RC_ASSERT(decision.replicas >= decision.current);

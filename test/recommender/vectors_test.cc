@@ -126,7 +126,8 @@ std::optional<Sample> SampleFrom(const Json& in, const MetricSpec& metric) {
 }
 
 Reading ReadingFrom(const Json& in, const std::vector<Pod>& pods) {
-  Reading reading{.failure = in.value("fetchFails", false) ? "failed" : ""};
+  Reading reading;
+  if (in.value("fetchFails", false)) reading.failure = {.message = "failed"};
   reading.per_pod.resize(pods.size());
   for (const Json& value : in.value("values", Json::array())) reading.series.push_back({value});
   for (const Json& each : in.value("samples", Json::array())) {

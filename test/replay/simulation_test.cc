@@ -23,7 +23,7 @@ TEST(SimulationTest, AStepUpAndDownCostsWhatItShould) {
       {MetricType::kPods, TargetType::kAverageValue, 80'000, "requests"},
       {MetricType::kExternal, TargetType::kAverageValue, 80'000, "requests"}};
   for (const MetricSpec& metric : metrics) {
-    SCOPED_TRACE(NameOf(metric.type));
+    SCOPED_TRACE(InfoOf(metric.type).name);
     replay::Setup setup = PlainSetup(100);
     setup.spec.metrics = {{MetricType::kResource, TargetType::kUtilization, 1, "memory"}, metric};
     const Outcome outcome = *Simulate(trace, setup);
