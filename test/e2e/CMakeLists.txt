@@ -2,7 +2,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(e2e_test ${sources})
 target_link_libraries(e2e_test PRIVATE ballast_test_support GTest::gmock GTest::gtest_main)
 # For the stored form of a forecast.
-target_link_libraries(e2e_test PRIVATE ballast_controller)
+target_link_libraries(e2e_test PRIVATE ballast_recommender)
 ballast_test_code(e2e_test)
 
 add_library(stepped_clock MODULE stepped_clock/stepped_clock.cc)

@@ -1,10 +1,19 @@
-#include "controller/autoscaler/stored_history.h"
+#include "recommender/forecast_state.h"
 #include "test/e2e/fixture.h"
 
 namespace ballast::test {
 namespace {
 
 using std::chrono::minutes;
+
+// The form in which status.forecast.model holds a state.
+std::string ToModel(const recommender::ForecastState& state) {
+  return ToBase64(recommender::EncodeForecastState(state));
+}
+
+Result<recommender::ForecastState> FromModel(const std::string& model) {
+  return recommender::DecodeForecastState(FromBase64(model));
+}
 
 class ForecastTest : public ClusterTest {
  protected:
@@ -47,7 +56,7 @@ class ForecastTest : public ClusterTest {
 
 TEST_F(ForecastTest, ScalesAheadFromLearntHistoryAfterARestart) {
   const recommender::ForecastState earlier = EarlierDays();
-  const std::string first_model = controller::StoreForecastState(earlier);
+  const std::string first_model = ToModel(earlier);
   Save(first_model);
 
   // The first process lives through the next hours quickly, by way of backdated readings.
@@ -63,7 +72,7 @@ TEST_F(ForecastTest, ScalesAheadFromLearntHistoryAfterARestart) {
   ASSERT_SOON(Model() != first_model, true);
   first.Kill();
   EXPECT_LE(Model().size(), 16384U);
-  EXPECT_GT(controller::LoadForecastState(Model())->log.newest(), earlier.log.newest() + 4h);
+  EXPECT_GT(FromModel(Model())->log.newest(), earlier.log.newest() + 4h);
   EXPECT_EQ(web_.Replicas(), 2);
 
   // The queue calls for two replicas throughout.
@@ -85,7 +94,7 @@ TEST_F(ForecastTest, ScalesAheadFromLearntHistoryAfterARestart) {
 }
 
 TEST_F(ForecastTest, ADamagedModelIsReportedAndScalingGoesOn) {
-  Save(controller::StoreForecastState(EarlierDays()).substr(0, 9000));
+  Save(ToModel(EarlierDays()).substr(0, 9000));
   SetQueue("30");
   Start();
   ASSERT_SOON(web_.Events(), HasSubstr("Warning ForecastRestarted the saved forecast is damaged"));
@@ -96,7 +105,7 @@ TEST_F(ForecastTest, ADamagedModelIsReportedAndScalingGoesOn) {
 TEST_F(ForecastTest, WhatWasLearntOfAnotherMetricIsNotUsed) {
   recommender::ForecastState other = EarlierDays();
   ++other.subject;
-  Save(controller::StoreForecastState(other));
+  Save(ToModel(other));
   Start();
   ASSERT_SOON(Forecast().value("state", ""), "Learning");
   EXPECT_EQ(web_.Replicas(), 2);
