@@ -203,7 +203,7 @@ class Soak {
   }
 
   Dice dice_{FLAGS_seed};
-  Referee referee_;
+  Referee referee_{Stopwatch::now};
   Cluster cluster_;
   MetricsApi metrics_{cluster_};
   Proxy proxy_{cluster_};

@@ -3,9 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 namespace ballast::test {
 namespace {
+
+using std::chrono_literals::operator""s;
 
 // How long a reading may take to become a write that the referee has seen, faults included.
 constexpr auto kReadingDelay = 15s;
@@ -15,8 +18,7 @@ constexpr auto kWatchJitter = 2s;
 
 // The least and the greatest value in force at any time from `from` to `to`.
 template <typename Entries>
-std::pair<int, int> Range(const Entries& entries, Stopwatch::time_point from,
-                          Stopwatch::time_point to) {
+std::pair<int, int> Range(const Entries& entries, Referee::Time from, Referee::Time to) {
   std::pair range(std::numeric_limits<int>::max(), 0);
   for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
     if (entry->at > to) continue;
@@ -30,19 +32,19 @@ std::pair<int, int> Range(const Entries& entries, Stopwatch::time_point from,
 
 void Referee::Admit(const std::string& name, const Promise& promise, int replicas) {
   const std::lock_guard lock(mutex_);
-  const Entry from_the_start = {Stopwatch::time_point::min(), replicas};
+  const Entry from_the_start = {Time::min(), replicas};
   records_[name] = {promise, {from_the_start}, {from_the_start}};
 }
 
 void Referee::NoteDemand(const std::string& name, int replicas) {
   const std::lock_guard lock(mutex_);
-  records_.at(name).demands.push_back({Stopwatch::now(), replicas});
+  records_.at(name).demands.push_back({clock_(), replicas});
 }
 
 void Referee::NoteReadable(const std::string& name, bool readable) {
   const std::lock_guard lock(mutex_);
   auto& since = records_.at(name).unreadable_since;
-  since = readable ? std::nullopt : std::optional(since.value_or(Stopwatch::now()));
+  since = readable ? std::nullopt : std::optional(since.value_or(clock_()));
 }
 
 void Referee::NoteCount(const std::string& name, int replicas) {
@@ -51,10 +53,11 @@ void Referee::NoteCount(const std::string& name, int replicas) {
   const int before = record.counts.back().replicas;
   if (replicas == before) return;
   ++changes_;
-  if (const std::string rule = BrokenRule(record, replicas); !rule.empty()) {
+  const Time now = clock_();
+  if (const std::string rule = BrokenRule(record, replicas, now); !rule.empty()) {
     violations_.push_back(fmt::format("{} went from {} to {} {}", name, before, replicas, rule));
   }
-  record.counts.push_back({Stopwatch::now(), replicas});
+  record.counts.push_back({now, replicas});
 }
 
 int Referee::changes() const {
@@ -67,9 +70,8 @@ std::vector<std::string> Referee::violations() const {
   return violations_;
 }
 
-std::string Referee::BrokenRule(const Record& record, int replicas) {
+std::string Referee::BrokenRule(const Record& record, int replicas, Time now) {
   const Promise& promise = record.promise;
-  const auto now = Stopwatch::now();
   const bool down = replicas < record.counts.back().replicas;
   if (replicas < promise.min_replicas || replicas > promise.max_replicas) return "out of bounds";
 

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
-
-#include "test/support/wait.h"
 
 namespace ballast::test {
 
@@ -26,6 +27,11 @@ struct Promise {
 // Thread-safe.
 class Referee {
  public:
+  using Time = std::chrono::steady_clock::time_point;
+
+  // `clock` gives the time of each call below, and must never go back.
+  explicit Referee(std::function<Time()> clock) : clock_(std::move(clock)) {}
+
   void Admit(const std::string& name, const Promise& promise, int replicas);
 
   // From now on the workload needs this many replicas.
@@ -41,20 +47,21 @@ class Referee {
 
  private:
   struct Entry {
-    Stopwatch::time_point at;
+    Time at;
     int replicas = 0;
   };
   struct Record {
     Promise promise;
     std::vector<Entry> counts;
     std::vector<Entry> demands;
-    std::optional<Stopwatch::time_point> unreadable_since;
+    std::optional<Time> unreadable_since;
   };
 
   // The rule that a change to `replicas` breaks, or "".
-  static std::string BrokenRule(const Record& record, int replicas);
+  static std::string BrokenRule(const Record& record, int replicas, Time now);
 
-  mutable std::mutex mutex_;  // Guards everything.
+  std::function<Time()> clock_;
+  mutable std::mutex mutex_;  // Guards the rest.
   std::map<std::string, Record> records_;
   std::vector<std::string> violations_;
   int changes_ = 0;
