@@ -5,16 +5,16 @@ image:
   pullPolicy: IfNotPresent
   pullSecrets: []  # Names of Secrets.
 
-# A trial beside the stock controller: one pod, read-only rights and no CRDs.
+# A trial beside the stock controller: one pod, read-only permissions and no CRDs.
 shadow: false
 
 # Also act on autoscaling/v2 HPAs. The stock controller must be switched off.
 nativeHpa: false
 
-# "off", report or evict. Only evict is given the rights to evict pods and to taint nodes.
+# "off", report or evict. Only evict may evict pods and taint nodes.
 rebalance: "off"
 
-# Gives the rights that Spreads need, to read nodes, namespaces and volumes. So does rebalancing.
+# Lets ballast read nodes, namespaces and volumes, as Spreads need. Rebalancing grants this too.
 spreads: true
 
 # Any kind with a scale subresource can be scaled. Those listed here are watched, not polled:

@@ -20,7 +20,7 @@ spec:
     schema:
       openAPIV3Schema:
         description: >-
-          Rebalancing and memory-eviction lines for a pool of nodes. Of several that select a node,
+          Rebalancing and memory-eviction thresholds for a node pool. Of several that select a node,
           the one with the most selector terms governs it, then the oldest, then the first by name.
         type: object
         required: [spec]
@@ -53,17 +53,17 @@ spec:
                         operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
                         values: {type: array, items: {type: string}}
               thresholds:
-                description: The low lines, in percent of allocatable. An omitted resource is not judged.
+                description: The low thresholds, in percent of allocatable. An omitted resource is ignored.
                 type: object
-                properties: &lines
+                properties: &thresholds
                   cpu: {type: number, minimum: 0, maximum: 100}
                   memory: {type: number, minimum: 0, maximum: 100}
               targetThresholds:
-                description: The high lines, for the same resources.
+                description: The high thresholds, for the same resources.
                 type: object
-                properties: *lines
+                properties: *thresholds
               useDeviationThresholds:
-                description: The lines are distances below and above the pool's mean.
+                description: The thresholds are percentage points below and above the pool's mean.
                 type: boolean
               memoryEvictThresholdPercent:
                 description: Pods are evicted at once from a node that uses this much of its memory.
@@ -71,7 +71,7 @@ spec:
                 minimum: 1
                 maximum: 100
               memoryEvictLowerPercent:
-                description: Eviction goes on until the node uses less. By default, 2 under the threshold.
+                description: Eviction continues until usage is below this. By default, 2 under the threshold.
                 type: integer
                 minimum: 0
           status:

@@ -70,12 +70,12 @@ spec:
                 default: Even
                 enum: [Even, StaticWeight, DynamicWeight, Aggregated, Duplicated]
               minGroups:
-                description: The fewest groups to use. By default, as many as maxGroups allows.
+                description: The minimum number of groups to use. By default, as many as maxGroups allows.
                 type: integer
                 format: int32
                 minimum: 1
               maxGroups:
-                description: The most groups to use. By default, all.
+                description: The maximum number of groups to use. By default, all.
                 type: integer
                 format: int32
                 minimum: 1
@@ -97,7 +97,7 @@ spec:
                       format: int32
                       minimum: 0
                     cluster:
-                      description: A context in the operator's --member-kubeconfig. By default, this cluster.
+                      description: A context in the controller's --member-kubeconfig. By default, this cluster.
                       type: string
                       maxLength: 512
                     targetRef:

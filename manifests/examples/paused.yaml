@@ -1,4 +1,4 @@
-# Keeps whatever count the target has, and reports the count that it would set.
+# Keeps the target's replica count, and reports the count that it would set.
 apiVersion: ballast.dev/v1alpha1
 kind: Autoscaler
 metadata:

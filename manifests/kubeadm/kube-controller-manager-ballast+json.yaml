@@ -24,7 +24,7 @@
     - --leader-elect-resource-namespace=ballast-system
     volumeMounts:
     - {name: ballast-kubeconfig, mountPath: /etc/kubernetes/ballast.conf, readOnly: true}
-    # No readiness probe: a fault of ours must not mark the controller manager unready.
+    # No readiness probe: a ballast failure must not mark the controller manager unready.
     livenessProbe:
       httpGet: {host: 127.0.0.1, port: 10290, path: /healthz}
       timeoutSeconds: 5

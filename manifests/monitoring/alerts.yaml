@@ -1,6 +1,6 @@
 # Prometheus rules, for a scrape job named ballast. See docs/monitoring.md.
-# A replica that has lost the Lease keeps its last figures, so those of autoscalers and nodes are
-# taken from the leader. They are then freed of its name, lest a failover restart the wait.
+# A replica that has lost the Lease keeps its last values, so autoscaler and node series are taken
+# from the leader. The instance label is then dropped, so that a failover does not reset `for`.
 groups:
 - name: ballast
   rules:
@@ -17,7 +17,7 @@ groups:
     annotations:
       summary: "{{ $value }} ballasts are deciding at once. Give them the same Lease."
   - alert: BallastStandingBack
-    # The stock controller shows itself only now and then.
+    # The stock controller is detected only when it writes a status.
     expr: max(max_over_time(ballast_standing_back{job="ballast"}[10m])) == 1
     for: 30m
     labels: {severity: warning}

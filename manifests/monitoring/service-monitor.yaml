@@ -11,5 +11,5 @@ spec:
   endpoints:
   - port: metrics
     interval: 30s
-    # Or the pod's namespace would displace each autoscaler's.
+    # Keeps each autoscaler's namespace label instead of the pod's.
     honorLabels: true

@@ -1,5 +1,5 @@
 # Whoever may view or edit a namespace's HPAs through the built-in roles may do so with Autoscalers.
-# A Spread can reach into other clusters, so the right to edit one is given separately.
+# A Spread can reach into other clusters, so permission to edit one is granted separately.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -3,7 +3,7 @@ apiVersion: kubescheduler.config.k8s.io/v1
 kind: KubeSchedulerConfiguration
 clientConnection:
   kubeconfig: /etc/kubernetes/scheduler.conf
-# Over 100 nodes the scheduler otherwise looks at only some, and may miss the ones with headroom.
+# Otherwise, above 100 nodes, the scheduler scores a subset and may miss those with headroom.
 percentageOfNodesToScore: 100
 extenders:
 - urlPrefix: http://127.0.0.1:10291

@@ -1,4 +1,4 @@
-{{- /* Not in crds/, which Helm never upgrades. Kept on uninstall, or every Autoscaler would go. */}}
+{{- /* Not in crds/, which Helm never upgrades. Kept on uninstall, so that Autoscalers are not deleted. */}}
 {{- if not .Values.shadow }}
 {{- range .Files.Glob "definitions/*.yaml" }}
 {{- $kept := dict "metadata" (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}

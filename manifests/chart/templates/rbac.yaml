@@ -1,4 +1,4 @@
-{{- /* The roles are the plain files in rbac/. A shadow gets the verbs of theirs that only read. */}}
+{{- /* The roles are the plain files in rbac/. Shadow mode gets their read-only verbs. */}}
 {{- $shadow := .Values.shadow }}
 {{- $files := list "autoscaling" }}
 {{- if not $shadow }}{{ $files = concat $files (list "lease" "users") }}{{ end }}

@@ -11,6 +11,6 @@ spec:
   endpoints:
   - port: metrics
     interval: {{ .Values.serviceMonitor.interval }}
-    # Or the pod's namespace would displace each autoscaler's.
+    # Keeps each autoscaler's namespace label instead of the pod's.
     honorLabels: true
 {{- end }}
