@@ -7,6 +7,9 @@
 namespace ballast::scheduling {
 namespace {
 
+using rebalancer::App;
+using rebalancer::World;
+
 // Nodes a and b are in the east, c in the west. Pods of "db" and of the subject "web" are on a.
 struct FitScene : World {
   FitScene() {

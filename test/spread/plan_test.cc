@@ -10,6 +10,9 @@
 namespace ballast::spread {
 namespace {
 
+using namespace std::chrono_literals;
+using rebalancer::App;
+using rebalancer::World;
 using Counts = std::vector<int>;
 
 constexpr Division kDividing[] = {Division::kEven, Division::kStaticWeight,
@@ -184,7 +187,7 @@ TEST(MemberRoomTest, CountsPodsByTheFitRulesAndScoresTheirNodes) {
     c.arrange(*world.Define("web").scheduling);
     const Pod& pod = world.AddPod("web", "");
     world.Scrape();
-    const NodeIndex cluster(world.View());
+    const scheduling::NodeIndex cluster(world.View());
     const auto scores = ScoreNodes(cluster, world.history, {}, world.now.wall);
     const MemberCapacity found =
         MeasureMember(cluster, scores, *cluster.FindNamespace("shop"), pod, 1000);

@@ -10,6 +10,7 @@ namespace ballast::spread {
 namespace {
 
 using nlohmann::json;
+using rebalancer::ForEachVector;
 
 std::vector<Offer> OffersFrom(const json& list, const char* available = "available") {
   std::vector<Offer> offers;
