@@ -2,19 +2,18 @@
 
 #include <gtest/gtest.h>
 
-#include <fstream>
 #include <nlohmann/json.hpp>
 #include <string_view>
 
+#include "test/support/outside_cases.h"
+
 namespace ballast::rebalancer {
 
-// Calls `check(input, expected)` for each reference case of one kind, or skips the test if the
-// reference cases are not beside the source tree.
+// Calls `check(input, expected)` for each outside case of one kind.
 template <typename Check>
 void ForEachVector(std::string_view kind, Check check) {
-  std::ifstream file(BALLAST_SOURCE_DIR "/../shared/vectors/rebalancing-vectors.json");
-  if (!file) GTEST_SKIP() << "no reference vectors";
-  const nlohmann::json document = nlohmann::json::parse(file);
+  const nlohmann::json document =
+      nlohmann::json::parse(test::ReadOutsideFile("BALLAST_VECTORS", "rebalancing-vectors.json"));
   int found = 0;
   for (const nlohmann::json& each : document.at("cases")) {
     if (each.at("kind").get<std::string>() != kind) continue;

@@ -31,13 +31,13 @@ NodeThresholds MarksFrom(const Json& input) {
   return lines;
 }
 
-TEST(RebalancingVectorsTest, Line) {
+OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, Line) {
   ForEachVector("line", [](const Json& input, const Json& expected) {
     EXPECT_EQ(ThresholdAt(input["percent"], input["allocatable"]), expected["line"].get<double>());
   });
 }
 
-TEST(RebalancingVectorsTest, Balance) {
+OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, Balance) {
   ForEachVector("balanced_deviation", [](const Json& input, const Json& expected) {
     // Not taken: deviation-three-resources-*. We balance CPU and memory, as the default does.
     if (input["pod"].size() > 2) return;
@@ -52,7 +52,7 @@ TEST(RebalancingVectorsTest, Balance) {
   });
 }
 
-TEST(RebalancingVectorsTest, NodeClasses) {
+OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, NodeClasses) {
   ForEachVector("real_utilization", [](const Json& input, const Json& expected) {
     // Not taken: the two as_coded cases, which record swapped lines.
     if (input["reading"] != "as_intended") return;
@@ -79,7 +79,7 @@ TEST(RebalancingVectorsTest, NodeClasses) {
   });
 }
 
-TEST(RebalancingVectorsTest, PodOrder) {
+OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, PodOrder) {
   ForEachVector("load_pod_order", [](const Json& input, const Json& expected) {
     World world;
     for (const auto& [name, usage] : input["pods"].items()) {
@@ -99,14 +99,14 @@ TEST(RebalancingVectorsTest, PodOrder) {
   });
 }
 
-TEST(RebalancingVectorsTest, MemoryMarks) {
+OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, MemoryMarks) {
   ForEachVector("memory_config", [](const Json& input, const Json& expected) {
     const Result<Policy> policy = MakePolicy(MarksFrom(input), {});
     EXPECT_EQ(policy && policy->memory, expected["valid"].get<bool>());
   });
 }
 
-TEST(RebalancingVectorsTest, MemoryEviction) {
+OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, MemoryEviction) {
   ForEachVector("memory_evict", [](const Json& input, const Json& expected) {
     World world;
     world.policy = *MakePolicy(MarksFrom(input), {});

@@ -1,13 +1,13 @@
-// Runs the reference cases of the stock controller's behaviour, where they lie beside the checkout.
+// Runs outside cases of the stock controller's behaviour, from the folder BALLAST_VECTORS names.
 #include <gtest/gtest.h>
 
-#include <fstream>
 #include <map>
 #include <nlohmann/json.hpp>
 
 #include "api/quantity.h"
 #include "recommender/pod_class.h"
 #include "recommender/report.h"
+#include "test/support/outside_cases.h"
 
 namespace ballast::recommender {
 namespace {
@@ -293,14 +293,13 @@ Json RunQuantity(const Json& in) {
   return {{"canonical", quantity->ToString()}, {"milli", quantity->ToMilli()}};
 }
 
-TEST(VectorsTest, MatchStockExceptForNamedDepartures) {
-  std::ifstream file(BALLAST_SOURCE_DIR "/../shared/vectors/replica-vectors.json");
-  if (!file) GTEST_SKIP() << "the reference cases are not beside the checkout";
+OUTSIDE_TEST("BALLAST_VECTORS", VectorsTest, MatchStockExceptForNamedDepartures) {
   const std::map<std::string, Json (*)(const Json&)> runners = {
       {"group", RunGroup},   {"requests", RunRequests},   {"metric", RunMetric},
       {"limit", RunLimit},   {"stabilize", RunStabilize}, {"reconcile", RunReconcile},
       {"record", RunRecord}, {"quantity", RunQuantity}};
-  const Json cases = Json::parse(file)["cases"];
+  const Json cases =
+      Json::parse(test::ReadOutsideFile("BALLAST_VECTORS", "replica-vectors.json"))["cases"];
   std::size_t overridden = 0;
   for (const Json& each : cases) {
     Json expected = each["out"];

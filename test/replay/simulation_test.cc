@@ -1,11 +1,9 @@
 #include <gmock/gmock.h>
 
-#include <fstream>
-#include <sstream>
-
 #include "replay/trace_text.h"
 #include "test/replay/support/comparison.h"
 #include "test/replay/support/shapes.h"
+#include "test/support/outside_cases.h"
 
 namespace ballast::replay {
 namespace {
@@ -110,16 +108,14 @@ TEST(ForecastReplayTest, KeepsToItsAllowanceOfWritesWhereEachRiseIsUncertain) {
 }
 
 // The pod-hours are those of a separate model of the stock controller.
-TEST(SimulationTest, AgreesWithAnotherModelOnPublishedTraces) {
+OUTSIDE_TEST("BALLAST_TRACES", PublishedTracesTest, AgreesWithAnotherModel) {
   const std::tuple<std::string, double, double> cases[] = {
       {"microsoft_ingress_rate_1min", 6617.85, 8350},
       {"microsoft_mongodb_app_rps_1min", 184.89, 8265},
       {"nab_elb_requests_5min", 2.58, 14296},
       {"nasa95_july_1min", 2.29, 13489}};
   for (const auto& [name, capacity, pod_hours] : cases) {
-    const std::ifstream file(BALLAST_SOURCE_DIR "/../shared/samples/traces/" + name + ".csv");
-    if (!file) GTEST_SKIP() << "the published traces are absent";
-    Trace trace = *ParseTrace((std::ostringstream() << file.rdbuf()).str());
+    Trace trace = *ParseTrace(test::ReadOutsideFile("BALLAST_TRACES", name + ".csv"));
     const Timestamp end = trace.front().start + 14 * 24h;
     std::erase_if(trace, [&](const Stretch& each) { return each.start >= end; });
     EXPECT_NEAR(Simulate(trace, PlainSetup(capacity))->pod_hours / pod_hours, 1, 0.05) << name;

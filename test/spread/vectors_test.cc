@@ -39,7 +39,7 @@ std::set<std::string> FeasibleSelection(const json& input, const json& list, con
   return names;
 }
 
-TEST(SpreadVectorsTest, GroupScores) {
+OUTSIDE_TEST("BALLAST_VECTORS", SpreadVectorsTest, GroupScores) {
   ForEachVector("group_score", [](const json& input, const json& expected) {
     EXPECT_EQ(GroupScoreOf(input, "members"), expected["score"].get<int>());
   });
@@ -49,7 +49,7 @@ TEST(SpreadVectorsTest, GroupScores) {
   });
 }
 
-TEST(SpreadVectorsTest, Selection) {
+OUTSIDE_TEST("BALLAST_VECTORS", SpreadVectorsTest, Selection) {
   ForEachVector("select_groups", [](const json& input, const json& expected) {
     EXPECT_EQ(FeasibleSelection(input, input["groups"], "size", input["minGroups"],
                                 input["clusterMinGroups"]),
@@ -63,7 +63,7 @@ TEST(SpreadVectorsTest, Selection) {
   });
 }
 
-TEST(SpreadVectorsTest, Webster) {
+OUTSIDE_TEST("BALLAST_VECTORS", SpreadVectorsTest, Webster) {
   ForEachVector("webster", [](const json& input, const json& expected) {
     std::vector<std::string> names;
     for (const auto& entry : input["weights"].items()) names.push_back(entry.key());
@@ -79,7 +79,7 @@ TEST(SpreadVectorsTest, Webster) {
   });
 }
 
-TEST(SpreadVectorsTest, Division) {
+OUTSIDE_TEST("BALLAST_VECTORS", SpreadVectorsTest, Division) {
   ForEachVector("divide", [](const json& input, const json& expected) {
     // Not taken: dynamic-fresh-redraws-a-skewed-split. A Spread has no trigger to start afresh.
     if (input.value("mode", "") == "Fresh") return;
