@@ -24,6 +24,11 @@ TEST(PolicyTest, RefusesLinesThatMakeNoSense) {
       {"over 100", {Thresholds{30}, Thresholds{101}}, false},
       {"not a number", {Thresholds{std::nan("")}, Thresholds{70}}, false},
       {"a lower mark alone", {.memory_evict_lower_percent = 70}, false},
+      {"a memory threshold alone", {.memory_evict_threshold_percent = 85}, true},
+      {"a negative one", {.memory_evict_threshold_percent = -5}, false},
+      {"lower under it", {{}, {}, false, 85, 84}, true},
+      {"lower equal to it", {{}, {}, false, 85, 85}, false},
+      {"lower over it", {{}, {}, false, 85, 86}, false},
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(c.name);

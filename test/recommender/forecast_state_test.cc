@@ -55,6 +55,14 @@ TEST(ForecastStateTest, ASubjectKeepsItsNumber) {
   EXPECT_EQ(DemandSubject(spec), subject);
 }
 
+// The number is stored with each forecast. If it changes, users lose what has been learnt.
+TEST(ForecastStateTest, APrometheusSubjectKeepsItsNumber) {
+  MetricSpec metric{MetricType::kPrometheus, TargetType::kAverageValue, 5000};
+  metric.detail.Edit().parameters = {{"query", "sum(rate(orders_total[2m]))"}};
+  EXPECT_EQ(DemandSubject({.target = {"apps/v1", "Deployment", "web"}, .metrics = {metric}}),
+            0x6a57da238bc52c0U);
+}
+
 TEST(ForecastStateTest, FitsSixteenKibibytesAsBase64) {
   EXPECT_EQ(EncodeForecastState({}).size(), SavedSample().size());
   EXPECT_LE((SavedSample().size() + 2) / 3 * 4, 16384U);
