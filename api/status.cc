@@ -10,14 +10,14 @@ namespace ballast {
 namespace {
 
 // A forgetful cache is enough: the common wordings keep coming back.
-std::shared_ptr<const Condition::Words> ShareWords(std::string_view type, std::string_view reason,
-                                                   std::string_view message) {
+std::shared_ptr<const Condition::Text> InternText(std::string_view type, std::string_view reason,
+                                                  std::string_view message) {
   constexpr std::size_t kSlots = 1024;
-  thread_local std::array<std::shared_ptr<const Condition::Words>, kSlots> recent;
+  thread_local std::array<std::shared_ptr<const Condition::Text>, kSlots> recent;
   auto& slot = recent[static_cast<std::size_t>(HashLabel(reason, message)) % kSlots];
   if (!slot || slot->type != type || slot->reason != reason || slot->message != message) {
-    slot = std::make_shared<Condition::Words>(
-        Condition::Words{std::string(type), std::string(reason), std::string(message)});
+    slot = std::make_shared<Condition::Text>(
+        Condition::Text{std::string(type), std::string(reason), std::string(message)});
   }
   return slot;
 }
@@ -43,7 +43,7 @@ void Conditions::Set(std::string_view type, bool status, std::string_view reason
   }
   found->status = status;
   if (is_new || found->reason() != reason || found->message() != message)
-    found->words = ShareWords(type, reason, message);
+    found->text = InternText(type, reason, message);
 }
 
 const Condition* Conditions::Find(std::string_view type) const {

@@ -14,27 +14,27 @@ namespace ballast {
 
 struct Condition {
   // Thousands of autoscalers say the same few things, and share one copy of each.
-  struct Words {
+  struct Text {
     std::string type;
     std::string reason;
     std::string message;
 
-    bool operator==(const Words&) const = default;
+    bool operator==(const Text&) const = default;
   };
 
-  std::shared_ptr<const Words> words;
+  std::shared_ptr<const Text> text;
   bool status = false;
   Timestamp changed{};
 
-  [[nodiscard]] const std::string& type() const { return words->type; }
-  [[nodiscard]] const std::string& reason() const { return words->reason; }
-  [[nodiscard]] const std::string& message() const { return words->message; }
+  [[nodiscard]] const std::string& type() const { return text->type; }
+  [[nodiscard]] const std::string& reason() const { return text->reason; }
+  [[nodiscard]] const std::string& message() const { return text->message; }
 
   // Whether it says that scaling is stopped, limited or on a substitute.
   [[nodiscard]] bool impedes() const;
   bool operator==(const Condition& other) const {
     return status == other.status && changed == other.changed &&
-           (words == other.words || *words == *other.words);
+           (text == other.text || *text == *other.text);
   }
 };
 

@@ -14,19 +14,19 @@ bool HasForeignSoftTaint(const Node& node, const NodeRules& rules) {
 
 // A terminating pod still repels its own replacement. If that rules out the destination for a
 // while, the scheduler takes whatever else is allowed, tainted or not.
-bool StraysWhileTerminating(const NodeIndex& index, std::span<const NodeLoad> loads,
-                            const PodInfo& pod, Load usage, NodeId destination) {
+bool MayBindElsewhere(const NodeIndex& index, std::span<const NodeLoad> loads, const PodInfo& pod,
+                      Load usage, NodeId destination) {
   if (pod.scheduling().anti_affinity.empty() && pod.scheduling().affinity.empty()) return false;
-  const PodInfo twin{pod.pod, pod.home};
-  const Fit meanwhile(index, twin);
-  if (meanwhile.Allows(destination)) return false;
-  bool strays = false;
+  const PodInfo replacement{pod.pod, pod.ns};
+  const Fit fit(index, replacement);
+  if (fit.Allows(destination)) return false;
+  bool elsewhere = false;
   for (NodeId node = 0; node < loads.size(); ++node) {
-    if (!meanwhile.Allows(node)) continue;
+    if (!fit.Allows(node)) continue;
     if (loads[node].CanTake(usage)) return false;
-    strays = true;
+    elsewhere = true;
   }
-  return strays;
+  return elsewhere;
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ Result<NodeId, SkipReason> FindDestination(const NodeIndex& index, std::span<con
   for (NodeId node = 0; node < loads.size(); ++node) {
     const NodeLoad& load = loads[node];
     if (!load.CanTake(usage)) {
-      full += fit.Reaches(node) ? 1 : 0;
+      full += fit.PassesNodeRules(node) ? 1 : 0;
       continue;
     }
     if (needs_low && load.node_class != NodeClass::kLow) {
@@ -76,7 +76,7 @@ Result<NodeId, SkipReason> FindDestination(const NodeIndex& index, std::span<con
   }
   if (best == kNoNode) return nearest_miss;
   if (!by_taints) return best;
-  if (StraysWhileTerminating(index, loads, pod, usage, best)) return SkipReason::kUnsteerable;
+  if (MayBindElsewhere(index, loads, pod, usage, best)) return SkipReason::kUnsteerable;
   // Memory pressure cannot wait for perfect steering.
   if (drain.cause == Cause::kHighLoad && full > options.max_tainted_nodes)
     return SkipReason::kTaintLimit;

@@ -12,7 +12,7 @@ constexpr int kNeutralScore = 5;
 // What a node gains with the pod. A replacement is already promised to its own destination.
 Load AddedLoad(const NodeLoadSnapshot::Entry& entry, std::string_view node, const Move* move,
                Load usage) {
-  return move != nullptr && move->destination == node ? entry.promised : entry.promised + usage;
+  return move != nullptr && move->destination == node ? entry.reserved : entry.reserved + usage;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 // The lines of one policy in percent, or of one node in amounts. Infinite where not judged.
-struct Lines {
+struct LoadThresholds {
   Load low{kUnbounded, kUnbounded};
   Load drain = low;
   Load high = low;
@@ -19,8 +19,8 @@ std::optional<double> PercentFor(const Thresholds& thresholds, Resource resource
   return resource == Resource::kCpu ? thresholds.cpu : thresholds.memory;
 }
 
-Lines PercentLines(const Policy& policy, Load mean_percent, double margin) {
-  Lines lines;
+LoadThresholds PercentThresholds(const Policy& policy, Load mean_percent, double margin) {
+  LoadThresholds thresholds;
   for (const Resource resource : kResources) {
     if (!PercentFor(policy.high, resource)) continue;
     double low = *PercentFor(policy.low, resource);
@@ -29,29 +29,29 @@ Lines PercentLines(const Policy& policy, Load mean_percent, double margin) {
       low = std::clamp(mean_percent[resource] - low, 0.0, 100.0);
       high = std::clamp(mean_percent[resource] + high, 0.0, 100.0);
     }
-    lines.low[resource] = low;
-    lines.high[resource] = high;
-    lines.drain[resource] = high - std::clamp(margin, 0.0, (high - low) / 2);
+    thresholds.low[resource] = low;
+    thresholds.high[resource] = high;
+    thresholds.drain[resource] = high - std::clamp(margin, 0.0, (high - low) / 2);
   }
-  return lines;
+  return thresholds;
 }
 
 // The replacements that have landed on one node, counted in two ways.
 struct Arrivals {
   Load unused;    // What they are expected to use, less what their own samples show.
-  Load promised;  // What the node was expected to reach when the last of them landed.
+  Load expected;  // What the node was expected to reach when the last of them landed.
   Load newest;    // What has landed since that expectation.
 
   // A node's sample may lag behind its pods', so neither way is enough alone.
   [[nodiscard]] Load Beyond(Load measured) const {
-    return Max(unused, promised - measured + newest);
+    return Max(unused, expected - measured + newest);
   }
 };
 
 class Assessor {
  public:
   Assessor(const NodeIndex& index, const MoveLog& move_log, const Context& context)
-      : index_(index), context_(context), departures_(index.nodes().size()) {
+      : index_(index), context_(context), evictions_(index.nodes().size()) {
     for (NodeId node = 0; node < index.nodes().size(); ++node) {
       const Load allocatable = index.Allocatable(node);
       const bool sized = allocatable.cpu > 0 && allocatable.memory > 0;
@@ -59,17 +59,17 @@ class Assessor {
                              : std::nullopt);
     }
     arriving_.resize(usage_.size());
-    for (const InFlightMove& flight : move_log.in_flight) Book(flight);
-    DrawLines();
+    for (const InFlightMove& tracked : move_log.in_flight) AddInFlight(tracked);
+    ComputePercents();
   }
 
   [[nodiscard]] NodeLoad Assess(NodeId node) const {
     NodeLoad load{.allocatable = index_.Allocatable(node)};
     if (!usage_[node]) return load;
     const scheduling::NodeUsage& usage = *usage_[node];
-    const Lines lines = LinesOf(node);
-    load.node_class = Classify(*index_.nodes()[node], usage, lines);
-    load.high = Min(lines.high, load.allocatable);
+    const LoadThresholds thresholds = ThresholdsOf(node);
+    load.node_class = Classify(*index_.nodes()[node], usage, thresholds);
+    load.high = Min(thresholds.high, load.allocatable);
     load.ceiling = load.high;
     load.measured = usage.latest;
     load.arriving = arriving_[node].Beyond(usage.latest);
@@ -77,39 +77,40 @@ class Assessor {
     load.level = LevelOf(node);
     // A node that is not ready belongs to the node controller, and could not stop a pod anyway.
     if (!index_.nodes()[node]->ready) return load;
-    ApplyMemoryMarks(node, load);
-    if (!load.drain && load.node_class == NodeClass::kHigh) BeginDrain(usage, lines, load);
-    if (!departures_[node].empty()) ContinueDrain(departures_[node].back()->move, load);
+    ApplyMemoryThresholds(node, load);
+    if (!load.drain && load.node_class == NodeClass::kHigh) BeginDrain(usage, thresholds, load);
+    if (!evictions_[node].empty()) ContinueDrain(evictions_[node].back()->move, load);
     return load;
   }
 
  private:
-  void Book(const InFlightMove& flight) {
-    const NodeId source = index_.FindNode(flight.move.pod.placement->node_name);
-    if (source != kNoNode) departures_[source].push_back(&flight);
-    const NodeId node = index_.FindNode(flight.landed_on);
+  void AddInFlight(const InFlightMove& tracked) {
+    const NodeId source = index_.FindNode(tracked.move.pod.placement->node_name);
+    if (source != kNoNode) evictions_[source].push_back(&tracked);
+    const NodeId node = index_.FindNode(tracked.landed_on);
     if (node == kNoNode || !usage_[node]) return;
     // Whatever the replacement was using when the node was sampled is in that sample already.
     const auto shown =
-        context_.history.OfPod(flight.move.ns, flight.replacement, context_.now.wall);
-    const bool included =
-        shown && shown->at > flight.evicted.wall && shown->at <= usage_[node]->at &&
-        (flight.replacement != flight.move.pod.name || (flight.gone && shown->at > *flight.gone));
+        context_.history.OfPod(tracked.move.ns, tracked.replacement, context_.now.wall);
+    const bool included = shown && shown->at > tracked.evicted.wall &&
+                          shown->at <= usage_[node]->at &&
+                          (tracked.replacement != tracked.move.pod.name ||
+                           (tracked.gone && shown->at > *tracked.gone));
     Arrivals& arrivals = arriving_[node];
-    arrivals.unused += flight.move.usage - (included ? shown->latest : Load{});
+    arrivals.unused += tracked.move.usage - (included ? shown->latest : Load{});
     const Duration sample_age = context_.now.wall - usage_[node]->at;
-    if (flight.ended &&
-        context_.now.instant - sample_age >= *flight.ended + context_.options.metrics_lag)
+    if (tracked.ended &&
+        context_.now.instant - sample_age >= *tracked.ended + context_.options.metrics_lag)
       return;
-    if (flight.landed_load) {
-      arrivals.promised = Max(arrivals.promised, *flight.landed_load);
+    if (tracked.landed_load) {
+      arrivals.expected = Max(arrivals.expected, *tracked.landed_load);
     } else {
-      arrivals.newest += flight.move.usage;
+      arrivals.newest += tracked.move.usage;
     }
   }
 
   // Each policy has its own mean, since pools that need their own lines are not comparable.
-  void DrawLines() {
+  void ComputePercents() {
     const Policies& policies = context_.policies;
     std::vector<Load> sums(policies.all.size());
     std::vector<int> counts(policies.all.size());
@@ -122,28 +123,29 @@ class Assessor {
       ++counts[policies.of_node[node]];
     }
     for (std::size_t index = 0; index < sums.size(); ++index) {
-      percents_.push_back(PercentLines(policies.all[index],
-                                       sums[index] / std::max(counts[index], 1),
-                                       context_.options.drain_margin_percent));
+      percents_.push_back(PercentThresholds(policies.all[index],
+                                            sums[index] / std::max(counts[index], 1),
+                                            context_.options.drain_margin_percent));
     }
   }
 
-  [[nodiscard]] Lines LinesOf(NodeId node) const {
-    Lines lines = percents_[context_.policies.of_node[node]];
-    for (Load* line : {&lines.low, &lines.drain, &lines.high}) {
+  [[nodiscard]] LoadThresholds ThresholdsOf(NodeId node) const {
+    LoadThresholds thresholds = percents_[context_.policies.of_node[node]];
+    for (Load* threshold : {&thresholds.low, &thresholds.drain, &thresholds.high}) {
       for (const Resource resource : kResources) {
-        (*line)[resource] = ThresholdAt((*line)[resource], index_.Allocatable(node)[resource]);
+        (*threshold)[resource] =
+            ThresholdAt((*threshold)[resource], index_.Allocatable(node)[resource]);
       }
     }
-    return lines;
+    return thresholds;
   }
 
   static NodeClass Classify(const Node& node, const scheduling::NodeUsage& usage,
-                            const Lines& lines) {
+                            const LoadThresholds& thresholds) {
     if (!usage.whole_window) return NodeClass::kNormal;
-    if (!usage.least.Within(lines.high)) return NodeClass::kHigh;
+    if (!usage.minimum.Within(thresholds.high)) return NodeClass::kHigh;
     const bool open = node.ready && !node.unschedulable;
-    return open && usage.peak.Within(lines.low) ? NodeClass::kLow : NodeClass::kNormal;
+    return open && usage.peak.Within(thresholds.low) ? NodeClass::kLow : NodeClass::kNormal;
   }
 
   [[nodiscard]] Load LevelOf(NodeId node) const {
@@ -153,36 +155,37 @@ class Assessor {
     for (const PodInfo* info : index_.PodsOn(node)) {
       if (!info->pod->terminating) continue;
       const auto leaving =
-          context_.history.OfPod(info->home->name, info->pod->name, context_.now.wall);
+          context_.history.OfPod(info->ns->name, info->pod->name, context_.now.wall);
       if (leaving) level = level - leaving->latest;
     }
     // A sample this soon may or may not include an evicted pod, so subtracting it could count it
     // twice. What we expected the node to fall to is right either way.
-    for (const InFlightMove* flight : departures_[node]) {
-      if (usage.at - flight->gone.value_or(flight->evicted.wall) < context_.options.metrics_lag) {
-        level = Min(level, flight->move.source_after);
+    for (const InFlightMove* tracked : evictions_[node]) {
+      if (usage.at - tracked->gone.value_or(tracked->evicted.wall) < context_.options.metrics_lag) {
+        level = Min(level, tracked->move.source_after);
       }
     }
     return level;
   }
 
-  void ApplyMemoryMarks(NodeId node, NodeLoad& load) const {
-    const auto& marks = context_.policies.all[context_.policies.of_node[node]].memory;
+  void ApplyMemoryThresholds(NodeId node, NodeLoad& load) const {
+    const auto& memory = context_.policies.all[context_.policies.of_node[node]].memory;
     const auto capacity = static_cast<double>(index_.nodes()[node]->memory_capacity);
-    if (!marks || capacity <= 0) return;
-    const double under_lower = std::ceil(capacity * marks->lower / 100) - 1;
+    if (!memory || capacity <= 0) return;
+    const double under_lower = std::ceil(capacity * memory->lower / 100) - 1;
     load.ceiling.memory = std::min(load.ceiling.memory, under_lower);
-    if (load.measured.memory >= capacity * marks->threshold / 100) {
+    if (load.measured.memory >= capacity * memory->threshold / 100) {
       load.drain = Drain{Cause::kMemoryPressure, {kUnbounded, under_lower}};
     }
   }
 
-  static void BeginDrain(const scheduling::NodeUsage& usage, const Lines& lines, NodeLoad& load) {
+  static void BeginDrain(const scheduling::NodeUsage& usage, const LoadThresholds& thresholds,
+                         NodeLoad& load) {
     Drain drain{Cause::kHighLoad, {kUnbounded, kUnbounded}};
     for (const Resource resource : kResources) {
-      if (usage.least[resource] > lines.high[resource] &&
-          load.level[resource] > lines.high[resource]) {
-        drain.goal[resource] = lines.drain[resource];
+      if (usage.minimum[resource] > thresholds.high[resource] &&
+          load.level[resource] > thresholds.high[resource]) {
+        drain.goal[resource] = thresholds.drain[resource];
         load.drain = drain;
       }
     }
@@ -203,10 +206,10 @@ class Assessor {
 
   const NodeIndex& index_;
   const Context& context_;
-  std::vector<std::vector<const InFlightMove*>> departures_;
+  std::vector<std::vector<const InFlightMove*>> evictions_;
   std::vector<std::optional<scheduling::NodeUsage>> usage_;
   std::vector<Arrivals> arriving_;
-  std::vector<Lines> percents_;  // By policy.
+  std::vector<LoadThresholds> percents_;  // By policy.
 };
 
 }  // namespace

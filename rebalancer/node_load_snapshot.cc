@@ -12,19 +12,18 @@ NodeLoadSnapshot::NodeLoadSnapshot(const NodeIndex& index, const MoveLog& move_l
     if (loads[node].node_class == NodeClass::kUnmeasured) continue;
     nodes_[HashName(index.nodes()[node]->name)] = {loads[node], index.Requested(node)};
   }
-  for (const InFlightMove& flight : move_log.in_flight) {
-    if (!flight.awaits_binding()) continue;
+  for (const InFlightMove& tracked : move_log.in_flight) {
+    if (!tracked.awaits_binding()) continue;
     // The pod's shared parts belong to the thread that made them.
-    unbound_.emplace_back(flight.move).pod = {
-        flight.move.pod.name, std::make_shared<PodIdentity>(*flight.move.pod.identity)};
-    const auto found = nodes_.find(HashName(flight.move.destination));
-    if (found != nodes_.end()) found->second.promised += flight.move.usage;
+    unbound_.emplace_back(tracked.move).pod = {
+        tracked.move.pod.name, std::make_shared<PodIdentity>(*tracked.move.pod.identity)};
+    const auto found = nodes_.find(HashName(tracked.move.destination));
+    if (found != nodes_.end()) found->second.reserved += tracked.move.usage;
   }
   for (const PodInfo& info : index.pods()) {
     const auto& owner = info.pod->identity->owner;
     if (!owner || !info.ready()) continue;
-    if (const auto usage =
-            context.history.OfPod(info.home->name, info.pod->name, context.now.wall)) {
+    if (const auto usage = context.history.OfPod(info.ns->name, info.pod->name, context.now.wall)) {
       Total& total = workloads_[HashName(owner->uid)];
       total.usage += usage->latest;
       ++total.pods;

@@ -15,16 +15,16 @@ namespace {
 // A pod is not worth evicting if it removes less than this part of the excess...
 constexpr double kMinRelief = 0.1;
 // ...and less than this part of what another would. Nor does it go in place of one that must wait.
-constexpr double kMinPartOfBest = 0.5;
+constexpr double kMinShareOfBest = 0.5;
 
 // Whether a move is to be made now, under the limits, or only foreseen.
-enum class Wave : std::uint8_t { kNow, kLater };
+enum class Stage : std::uint8_t { kNow, kLater };
 
 // A node that needs relief, and its pods that have not been ruled out.
 struct Source {
   NodeId node;
   std::vector<Victim> victims;
-  int under_way = 0;
+  int in_flight = 0;
 };
 
 const std::string& WorkloadOf(const PodInfo& info) { return info.pod->identity->owner->uid; }
@@ -46,14 +46,14 @@ class Planner {
       plan_.nodes.push_back({index_.nodes()[node]->name, load,
                              (load.drain ? load.level : load.measured) + load.arriving});
     }
-    for (const InFlightMove& flight : move_log_.in_flight) NoteFlight(flight);
+    for (const InFlightMove& tracked : move_log_.in_flight) CountInFlight(tracked);
     FindSources();
-    for (const InFlightMove& flight : move_log_.in_flight) BookFlight(flight);
-    TakeTurns(Wave::kNow);
+    for (const InFlightMove& tracked : move_log_.in_flight) ReserveInFlight(tracked);
+    RunRoundRobin(Stage::kNow);
     for (const NodeId node : taint_planner_.NodesToTaint())
       plan_.tainted.push_back(plan_.nodes[node].name);
     std::ranges::sort(plan_.tainted);
-    TakeTurns(Wave::kLater);
+    RunRoundRobin(Stage::kLater);
     for (const Source& source : sources_) {
       NodeReport& report = plan_.nodes[source.node];
       report.unhelped = ExcessOf(source.node) != Load{};
@@ -71,24 +71,24 @@ class Planner {
     return loads_[node].level - loads_[node].drain->goal;
   }
 
-  void NoteFlight(const InFlightMove& flight) {
-    evicted_.insert(flight.move.pod.placement->uid);
-    if (flight.ended) return;
-    moving_.insert(flight.move.workload());
-    ++under_way_in_[flight.move.ns];
-    ++under_way_;
+  void CountInFlight(const InFlightMove& tracked) {
+    evicted_.insert(tracked.move.pod.placement->uid);
+    if (tracked.ended) return;
+    moving_.insert(tracked.move.workload());
+    ++in_flight_by_namespace_[tracked.move.ns];
+    ++in_flight_;
   }
 
-  void BookFlight(const InFlightMove& flight) {
-    const Move& move = flight.move;
-    const scheduling::NamespaceView* home = index_.FindNamespace(move.ns);
-    if (!flight.awaits_binding() || move.destination.empty() || home == nullptr) return;
+  void ReserveInFlight(const InFlightMove& tracked) {
+    const Move& move = tracked.move;
+    const scheduling::NamespaceView* ns = index_.FindNamespace(move.ns);
+    if (!tracked.awaits_binding() || move.destination.empty() || ns == nullptr) return;
     const NodeId destination = index_.FindNode(move.destination);
-    taint_planner_.Add({&index_.Add({&move.pod, home, destination}), move.usage, destination});
-    if (destination != kNoNode) BookUsage(destination, move.usage);
+    taint_planner_.Add({&index_.Add({&move.pod, ns, destination}), move.usage, destination});
+    if (destination != kNoNode) ReserveUsage(destination, move.usage);
   }
 
-  void BookUsage(NodeId node, Load usage) {
+  void ReserveUsage(NodeId node, Load usage) {
     loads_[node].peak += usage;
     plan_.nodes[node].after += usage;
   }
@@ -97,9 +97,9 @@ class Planner {
     for (NodeId node = 0; node < loads_.size(); ++node) {
       if (!loads_[node].drain || ExcessOf(node) == Load{}) continue;
       Source& source = sources_.emplace_back(Source{node});
-      for (const InFlightMove& flight : move_log_.in_flight) {
-        if (!flight.ended && flight.move.pod.placement->node_name == plan_.nodes[node].name)
-          ++source.under_way;
+      for (const InFlightMove& tracked : move_log_.in_flight) {
+        if (!tracked.ended && tracked.move.pod.placement->node_name == plan_.nodes[node].name)
+          ++source.in_flight;
       }
       for (const PodInfo* info : index_.PodsOn(node)) {
         if (info->pod->terminating || evicted_.contains(info->pod->placement->uid)) continue;
@@ -127,7 +127,7 @@ class Planner {
     const Limits& limits = context_.options.limits;
     if (std::min({limits.per_node, limits.per_namespace, limits.total}) <= 0)
       return SkipReason::kMoveLimit;
-    const auto usage = context_.history.OfPod(info.home->name, info.pod->name, now);
+    const auto usage = context_.history.OfPod(info.ns->name, info.pod->name, now);
     if (!usage) return SkipReason::kUnmeasured;
     return Victim{&info, *usage};
   }
@@ -151,40 +151,41 @@ class Planner {
   }
 
   // One move a node in each round, so that the first node cannot use up what all of them need.
-  void TakeTurns(Wave wave) {
+  void RunRoundRobin(Stage stage) {
     std::vector<Source*> active;
     active.reserve(sources_.size());
     for (Source& source : sources_) active.push_back(&source);
     while (!active.empty()) {
       std::vector<Source*> next;
       for (Source* source : active) {
-        if (Step(*source, wave)) next.push_back(source);
+        if (MoveOnePod(*source, stage)) next.push_back(source);
       }
       active = std::move(next);
     }
   }
 
   // Moves one pod or rules one out. False when the node has nothing more to do in this wave.
-  bool Step(Source& source, Wave wave) {
+  bool MoveOnePod(Source& source, Stage stage) {
     const Limits& limits = context_.options.limits;
-    if (wave == Wave::kNow && (source.under_way >= limits.per_node || under_way_ >= limits.total)) {
+    if (stage == Stage::kNow &&
+        (source.in_flight >= limits.per_node || in_flight_ >= limits.total)) {
       return false;
     }
     const Drain& drain = *loads_[source.node].drain;
-    for (auto next = Choose(source, wave); next != source.victims.end();
-         next = Choose(source, wave)) {
+    for (auto next = Choose(source, stage); next != source.victims.end();
+         next = Choose(source, stage)) {
       const Victim victim = *next;
       const Result<NodeId, SkipReason> found =
           FindDestination(index_, loads_, *victim.info, victim.usage.peak, drain, context_.options);
       const bool expendable = drain.cause == Cause::kMemoryPressure &&
                               victim.info->scheduling().qos == QosClass::kBestEffort;
-      if (found && wave == Wave::kNow &&
+      if (found && stage == Stage::kNow &&
           !taint_planner_.Admits({victim.info, victim.usage.peak, *found})) {
         return false;
       }
       source.victims.erase(next);
       if (found || expendable) {
-        Commit(source, victim, found ? *found : kNoNode, wave);
+        Commit(source, victim, found ? *found : kNoNode, stage);
         return true;
       }
       ++plan_.nodes[source.node].skip_reasons[found.error()];
@@ -192,7 +193,7 @@ class Planner {
     return false;
   }
 
-  std::vector<Victim>::iterator Choose(Source& source, Wave wave) {
+  std::vector<Victim>::iterator Choose(Source& source, Stage stage) {
     std::vector<Victim>& victims = source.victims;
     const Load excess = ExcessOf(source.node);
     const Cause cause = loads_[source.node].drain->cause;
@@ -202,16 +203,16 @@ class Planner {
     };
     double best = 0;
     for (const Victim& victim : victims) best = std::max(best, relief_of(victim));
-    double least = cause == Cause::kHighLoad ? std::min(kMinRelief, best * kMinPartOfBest) : 0;
+    double minimum = cause == Cause::kHighLoad ? std::min(kMinRelief, best * kMinShareOfBest) : 0;
     const PodInfo* waiting = nullptr;
     for (auto each = victims.begin(); each != victims.end(); ++each) {
       const double relief = relief_of(*each);
-      if (relief <= 0 || relief < least) continue;
+      if (relief <= 0 || relief < minimum) continue;
       // A more important pod does not go merely because a lesser one has to wait its turn.
       if (waiting != nullptr && Outranks(*each->info, *waiting)) break;
-      if (wave == Wave::kLater || !MustWait(*each->info)) return each;
+      if (stage == Stage::kLater || !MustWait(*each->info)) return each;
       waiting = each->info;
-      least = std::max(least, relief * kMinPartOfBest);
+      minimum = std::max(minimum, relief * kMinShareOfBest);
     }
     return victims.end();
   }
@@ -223,28 +224,23 @@ class Planner {
 
   bool MustWait(const PodInfo& info) {
     return moving_.contains(WorkloadOf(info)) ||
-           under_way_in_[info.home->name] >= context_.options.limits.per_namespace;
+           in_flight_by_namespace_[info.ns->name] >= context_.options.limits.per_namespace;
   }
 
-  void Commit(Source& source, const Victim& victim, NodeId destination, Wave wave) {
+  void Commit(Source& source, const Victim& victim, NodeId destination, Stage stage) {
     const PodInfo& info = *victim.info;
     NodeLoad& load = loads_[source.node];
     load.level = load.level - victim.usage.latest;
     load.drain->begun = true;
     plan_.nodes[source.node].after = load.level + load.arriving;
-    Move move{std::string(info.home->name),
-              *info.pod,
-              "",
-              load.drain->cause,
-              victim.usage.peak,
-              load.drain->goal,
-              load.level};
+    Move move{std::string(info.ns->name), *info.pod,        "",        load.drain->cause,
+              victim.usage.peak,          load.drain->goal, load.level};
     index_.Relocate(info, destination);
     if (destination != kNoNode) {
       move.destination = plan_.nodes[destination].name;
-      BookUsage(destination, move.usage);
+      ReserveUsage(destination, move.usage);
     }
-    if (wave == Wave::kLater) {
+    if (stage == Stage::kLater) {
       plan_.later.push_back(std::move(move));
       return;
     }
@@ -253,9 +249,9 @@ class Planner {
     }
     if (destination != kNoNode) taint_planner_.Add({&info, move.usage, destination});
     moving_.insert(WorkloadOf(info));
-    ++under_way_in_[info.home->name];
-    ++under_way_;
-    ++source.under_way;
+    ++in_flight_by_namespace_[info.ns->name];
+    ++in_flight_;
+    ++source.in_flight;
     plan_.moves.push_back(std::move(move));
   }
 
@@ -268,8 +264,8 @@ class Planner {
   std::vector<Source> sources_;
   std::unordered_set<std::string_view> evicted_;  // Pod UIDs; the watch may not show it yet.
   std::unordered_set<std::string_view> moving_;   // Workloads.
-  std::unordered_map<std::string_view, int> under_way_in_;  // By namespace.
-  int under_way_ = 0;
+  std::unordered_map<std::string_view, int> in_flight_by_namespace_;  // By namespace.
+  int in_flight_ = 0;
   Plan plan_;
 };
 

@@ -7,10 +7,10 @@
 namespace ballast::rebalancer {
 namespace {
 
-constexpr int kDefaultMarkDistance = 2;
+constexpr int kDefaultLowerDistance = 2;
 
-Result<Ok> CheckLinePair(const std::string& resource, std::optional<double> low,
-                         std::optional<double> high, bool relative) {
+Result<Ok> CheckThresholdPair(const std::string& resource, std::optional<double> low,
+                              std::optional<double> high, bool relative) {
   if (low.has_value() != high.has_value()) {
     return Error{resource + " needs both a low and a high line, or neither"};
   }
@@ -23,18 +23,18 @@ Result<Ok> CheckLinePair(const std::string& resource, std::optional<double> low,
   return Ok{};
 }
 
-Result<MemoryMarks> MakeMarks(const NodeThresholds& lines) {
-  const std::optional<int> threshold = lines.memory_evict_threshold_percent;
+Result<MemoryThresholds> MakeMemoryThresholds(const NodeThresholds& spec) {
+  const std::optional<int> threshold = spec.memory_evict_threshold_percent;
   if (!threshold) return Error{"the lower memory mark needs a memory eviction threshold"};
   if (*threshold < 1 || *threshold > 100) {
     return Error{"the memory eviction threshold must be from 1 to 100"};
   }
   const int lower =
-      lines.memory_evict_lower_percent.value_or(std::max(*threshold - kDefaultMarkDistance, 0));
+      spec.memory_evict_lower_percent.value_or(std::max(*threshold - kDefaultLowerDistance, 0));
   if (lower < 0 || lower >= *threshold) {
     return Error{"the lower memory mark must be at least 0 and under the eviction threshold"};
   }
-  return MemoryMarks{*threshold, lower};
+  return MemoryThresholds{*threshold, lower};
 }
 
 std::vector<std::size_t> ByPrecedence(std::span<const NodeSlo* const> slos) {
@@ -50,25 +50,26 @@ std::vector<std::size_t> ByPrecedence(std::span<const NodeSlo* const> slos) {
 
 }  // namespace
 
-Result<Policy> MakePolicy(const NodeThresholds& lines, const Policy& inherited) {
+Result<Policy> MakePolicy(const NodeThresholds& spec, const Policy& inherited) {
   Policy policy = inherited;
-  if (lines.thresholds || lines.target_thresholds || lines.use_deviation_thresholds) {
-    if (!lines.thresholds || !lines.target_thresholds) {
+  if (spec.thresholds || spec.target_thresholds || spec.use_deviation_thresholds) {
+    if (!spec.thresholds || !spec.target_thresholds) {
       return Error{"thresholds and targetThresholds must be set together"};
     }
-    policy.low = *lines.thresholds;
-    policy.high = *lines.target_thresholds;
-    policy.relative_to_mean = lines.use_deviation_thresholds;
+    policy.low = *spec.thresholds;
+    policy.high = *spec.target_thresholds;
+    policy.relative_to_mean = spec.use_deviation_thresholds;
   }
   for (const Result<Ok>& checked :
-       {CheckLinePair("cpu", policy.low.cpu, policy.high.cpu, policy.relative_to_mean),
-        CheckLinePair("memory", policy.low.memory, policy.high.memory, policy.relative_to_mean)}) {
+       {CheckThresholdPair("cpu", policy.low.cpu, policy.high.cpu, policy.relative_to_mean),
+        CheckThresholdPair("memory", policy.low.memory, policy.high.memory,
+                           policy.relative_to_mean)}) {
     if (!checked) return checked.error();
   }
-  if (lines.memory_evict_threshold_percent || lines.memory_evict_lower_percent) {
-    const Result<MemoryMarks> marks = MakeMarks(lines);
-    if (!marks) return marks.error();
-    policy.memory = *marks;
+  if (spec.memory_evict_threshold_percent || spec.memory_evict_lower_percent) {
+    const Result<MemoryThresholds> memory = MakeMemoryThresholds(spec);
+    if (!memory) return memory.error();
+    policy.memory = *memory;
   }
   return policy;
 }
@@ -90,12 +91,12 @@ Policies ResolvePolicies(const Policy& flags, std::span<const NodeSlo* const> sl
     for (std::size_t node = 0; node < nodes.size(); ++node) {
       if (!slos[index]->node_selector.Matches(nodes[node]->labels)) continue;
       ++status.selected_nodes;
-      std::size_t& governor = policies.of_node[node];
-      if (governor == 0) {
-        governor = policies.all.size() - 1;
+      std::size_t& governing = policies.of_node[node];
+      if (governing == 0) {
+        governing = policies.all.size() - 1;
         ++status.governed_nodes;
-      } else if (std::ranges::count(winners, policies.all[governor].node_slo) == 0) {
-        winners.push_back(policies.all[governor].node_slo);
+      } else if (std::ranges::count(winners, policies.all[governing].node_slo) == 0) {
+        winners.push_back(policies.all[governing].node_slo);
       }
     }
     std::ranges::sort(winners);

@@ -12,11 +12,11 @@
 namespace ballast::rebalancer {
 
 // Percentages of memory capacity: eviction starts at `threshold` and ends under `lower`.
-struct MemoryMarks {
+struct MemoryThresholds {
   int threshold = 0;
   int lower = 0;
 
-  bool operator==(const MemoryMarks&) const = default;
+  bool operator==(const MemoryThresholds&) const = default;
 };
 
 // Lines that are known to be valid. `low` and `high` name the same resources.
@@ -24,13 +24,13 @@ struct Policy {
   Thresholds low{30, 30};
   Thresholds high{70, 70};
   bool relative_to_mean = false;
-  std::optional<MemoryMarks> memory;
+  std::optional<MemoryThresholds> memory;
   std::string node_slo;  // Where it came from; empty for the flags.
 };
 
-// Validates `lines`. The pair of balancing lines and the pair of memory marks are each taken from
+// Validates `spec`. The pair of balancing lines and the pair of memory marks are each taken from
 // `inherited` when omitted. For the flags, inherit from a default Policy.
-Result<Policy> MakePolicy(const NodeThresholds& lines, const Policy& inherited);
+Result<Policy> MakePolicy(const NodeThresholds& spec, const Policy& inherited);
 
 struct NodeSloStatus {
   std::optional<Error> error;  // An invalid NodeSLO governs nothing.

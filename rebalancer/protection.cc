@@ -9,7 +9,7 @@ constexpr std::int32_t kSystemCriticalPriority = 2'000'000'000;
 
 bool PassesFilters(const PodInfo& info, const VictimFilter& filter) {
   const auto lists = [&](const std::vector<std::string>& names) {
-    return std::ranges::count(names, info.home->name) > 0;
+    return std::ranges::count(names, info.ns->name) > 0;
   };
   return (filter.namespaces.empty() || lists(filter.namespaces)) &&
          !lists(filter.excluded_namespaces) && filter.labels.Matches(info.pod->identity->labels);

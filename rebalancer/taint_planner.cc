@@ -9,29 +9,30 @@ namespace ballast::rebalancer {
 TaintPlanner::Member TaintPlanner::MakeMember(const PendingReplacement& replacement) const {
   Member member{replacement, std::vector<bool>(loads_.size())};
   const Fit fit(index_, *replacement.pod);
-  for (NodeId node = 0; node < loads_.size(); ++node) member.reaches[node] = fit.Reaches(node);
+  for (NodeId node = 0; node < loads_.size(); ++node)
+    member.feasible[node] = fit.PassesNodeRules(node);
   return member;
 }
 
 bool TaintPlanner::NeedsTaint(NodeId node, const Member* joining) const {
   const NodeLoad& load = loads_[node];
   if (load.drain && load.drain->cause == Cause::kMemoryPressure) return true;
-  bool reached = joining != nullptr && joining->reaches[node];
-  Load unbooked = reached ? joining->replacement.usage : Load{};
+  bool reached = joining != nullptr && joining->feasible[node];
+  Load unreserved = reached ? joining->replacement.usage : Load{};
   for (const Member& member : members_) {
-    if (!member.reaches[node]) continue;
+    if (!member.feasible[node]) continue;
     reached = true;
-    if (member.replacement.destination != node) unbooked += member.replacement.usage;
+    if (member.replacement.destination != node) unreserved += member.replacement.usage;
   }
-  return reached && !load.CanTake(unbooked);
+  return reached && !load.CanTake(unreserved);
 }
 
 // Otherwise the others could use up a traveller's destination and leave it only tainted nodes.
 bool TaintPlanner::HoldsAllRequests(NodeId node, const Member& joining) const {
   scheduling::Requests sum = index_.RequestsOf(*joining.replacement.pod->pod);
-  if (!joining.reaches[node]) return true;
+  if (!joining.feasible[node]) return true;
   for (const Member& member : members_) {
-    if (!member.reaches[node] || member.replacement.destination == node) continue;
+    if (!member.feasible[node] || member.replacement.destination == node) continue;
     const scheduling::Requests& requests = index_.RequestsOf(*member.replacement.pod->pod);
     std::ranges::transform(sum, requests, sum.begin(), std::plus{});
   }
@@ -45,13 +46,13 @@ bool TaintPlanner::Admits(const PendingReplacement& replacement) const {
   // FindDestination has already judged a traveller that goes alone.
   if (options_.steering == Steering::kExtender || members_.empty()) return true;
   const Member joining = MakeMember(replacement);
-  const auto stays_open = [&](NodeId node) {
-    return node == kNoNode || !joining.reaches[node] ||
+  const auto stays_untainted = [&](NodeId node) {
+    return node == kNoNode || !joining.feasible[node] ||
            (!NeedsTaint(node, &joining) && HoldsAllRequests(node, joining));
   };
-  if (!stays_open(replacement.destination)) return false;
+  if (!stays_untainted(replacement.destination)) return false;
   for (const Member& member : members_) {
-    if (!stays_open(member.replacement.destination)) return false;
+    if (!stays_untainted(member.replacement.destination)) return false;
   }
   int tainted = 0;
   for (NodeId node = 0; node < loads_.size(); ++node) tainted += NeedsTaint(node, &joining) ? 1 : 0;
@@ -70,8 +71,8 @@ std::vector<NodeId> TaintPlanner::NodesToTaint() const {
   }
   std::ranges::sort(nodes, {}, [&](NodeId node) {
     const NodeLoad& load = loads_[node];
-    const bool pressed = load.drain && load.drain->cause == Cause::kMemoryPressure;
-    return std::tuple(!pressed, -load.peak.ShareOf(load.ceiling), node);
+    const bool under_pressure = load.drain && load.drain->cause == Cause::kMemoryPressure;
+    return std::tuple(!under_pressure, -load.peak.ShareOf(load.ceiling), node);
   });
   nodes.resize(std::min<std::size_t>(nodes.size(), std::max(options_.max_tainted_nodes, 0)));
   return nodes;

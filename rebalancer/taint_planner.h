@@ -31,7 +31,7 @@ class TaintPlanner {
  private:
   struct Member {
     PendingReplacement replacement;
-    std::vector<bool> reaches;  // By node.
+    std::vector<bool> feasible;  // By node.
   };
 
   [[nodiscard]] Member MakeMember(const PendingReplacement& replacement) const;

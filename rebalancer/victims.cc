@@ -25,10 +25,10 @@ void RankVictims(Cause cause, Load excess, std::vector<Victim>& victims) {
     const PodScheduling& rules = victim.info->scheduling();
     const double relief = Relief(victim.usage.latest, excess);
     const bool pressure = cause == Cause::kMemoryPressure;
-    const bool cures = !pressure && relief >= 1;
+    const bool suffices = !pressure && relief >= 1;
     return std::tuple(pressure && rules.qos != QosClass::kBestEffort, rules.priority,
-                      pressure ? QosClass::kBestEffort : rules.qos, !cures,
-                      cures ? relief : -relief, victim.info->home->name,
+                      pressure ? QosClass::kBestEffort : rules.qos, !suffices,
+                      suffices ? relief : -relief, victim.info->ns->name,
                       std::string_view(victim.info->pod->name));
   });
 }

@@ -24,13 +24,13 @@ constexpr double kProvidedShare = 0.97;
 constexpr double kErrorsOfNoise = 4;
 
 // Unserved load costs more than an idle pod.
-constexpr double kWeightOfFallingShort = 1.5;
+constexpr double kUnderPredictionWeight = 1.5;
 
 // What the present level would peak at if it went on as it did whole periods ago.
-class Echoes {
+class SeasonalPeaks {
  public:
-  Echoes(const DemandLog& log, std::chrono::minutes horizon, std::chrono::minutes period,
-         int periods) {
+  SeasonalPeaks(const DemandLog& log, std::chrono::minutes horizon, std::chrono::minutes period,
+                int periods) {
     const double level = *log.Mean(log.newest() - kLevelSpan, log.newest());
     for (int back = 1; back <= periods; ++back) {
       const Minute then = log.newest() - back * period;
@@ -64,11 +64,11 @@ Features WeightsOf(const ForecastModel& model) {
   weights[kRecentPeak] = 0.3;
   weights[kDailyRise] = 0.5;
   weights[kWeeklyRise] = 0.2;
-  const double pull = 0.2 * (model.error * model.error + 1e-4);
+  const double ridge = 0.2 * (model.error * model.error + 1e-4);
   std::array<Features, kFeatureCount> matrix = model.feature_products;
   for (int i = 0; i < kFeatureCount; ++i) {
-    matrix[i][i] += pull;
-    weights[i] = model.outcome_products[i] + pull * weights[i];
+    matrix[i][i] += ridge;
+    weights[i] = model.outcome_products[i] + ridge * weights[i];
   }
   for (int pivot = 0; pivot < kFeatureCount; ++pivot) {
     for (int row = 0; row < kFeatureCount; ++row) {
@@ -83,7 +83,7 @@ Features WeightsOf(const ForecastModel& model) {
 }
 
 // A plain mean until there are `memory` values, and an exponential one from then on.
-void Blend(double& mean, double value, double count, double memory) {
+void UpdateMean(double& mean, double value, double count, double memory) {
   mean += (value - mean) / std::min(count, memory);
 }
 
@@ -91,39 +91,41 @@ void Fit(ForecastModel& model, const Prediction& prediction, double actual) {
   // One outage or flood must not rewrite the weights, so a miss far beyond the usual counts less.
   const double miss = std::abs(actual - prediction.peak) / prediction.scale;
   const double usual_limit = 5 * (model.error + 0.01);
-  const double weight = (actual > prediction.peak ? kWeightOfFallingShort : 1) * usual_limit /
+  const double weight = (actual > prediction.peak ? kUnderPredictionWeight : 1) * usual_limit /
                         std::max(miss, usual_limit) / (prediction.scale * prediction.scale);
   // The first lessons are diluted, which leaves the plain rule in charge for a while.
-  const double count = model.lessons + kErrorMemory;
+  const double count = model.training_samples + kErrorMemory;
   for (int i = 0; i < kFeatureCount; ++i) {
     const double weighted = weight * prediction.features[i];
-    Blend(model.outcome_products[i], weighted * actual, count, kLongMemory);
+    UpdateMean(model.outcome_products[i], weighted * actual, count, kLongMemory);
     for (int j = 0; j < kFeatureCount; ++j) {
-      Blend(model.feature_products[i][j], weighted * prediction.features[j], count, kLongMemory);
+      UpdateMean(model.feature_products[i][j], weighted * prediction.features[j], count,
+                 kLongMemory);
     }
   }
-  Blend(model.error, std::min(miss, 1.0), model.lessons, kErrorMemory);
+  UpdateMean(model.error, std::min(miss, 1.0), model.training_samples, kErrorMemory);
 }
 
-void Score(ForecastModel& model, const Cover& cover, double actual) {
+void Score(ForecastModel& model, const ProvisionedDemand& provisioned, double actual) {
   constexpr double kHeadroom = 1.1;  // Pods absorb a little more than their target.
-  const auto blend = [&](double& mean, double value) {
-    Blend(mean, value, model.lessons, kLongMemory);
+  const auto update_mean = [&](double& mean, double value) {
+    UpdateMean(mean, value, model.training_samples, kLongMemory);
   };
-  const double reactive = cover.reactive;
-  const double together = std::max(cover.forecast, reactive);
-  blend(model.cost, together);
-  blend(model.reactive_cost, reactive);
-  const double rival = reactive * (model.reactive_cost > 0 ? model.cost / model.reactive_cost : 1);
-  blend(model.shortfall, std::max(actual - kHeadroom * together, 0.0));
-  blend(model.rival_shortfall, std::max(actual - kHeadroom * rival, 0.0));
+  const double reactive = provisioned.reactive;
+  const double together = std::max(provisioned.forecast, reactive);
+  update_mean(model.cost, together);
+  update_mean(model.reactive_cost, reactive);
+  const double baseline =
+      reactive * (model.reactive_cost > 0 ? model.cost / model.reactive_cost : 1);
+  update_mean(model.shortfall, std::max(actual - kHeadroom * together, 0.0));
+  update_mean(model.baseline_shortfall, std::max(actual - kHeadroom * baseline, 0.0));
   // Coming back takes a wider margin than staying, so that a close race does not flap.
-  const double margin = model.helping ? 1.08 : 1.12;
-  model.helping = model.rival_shortfall >= margin * model.shortfall;
+  const double margin = model.beats_baseline ? 1.08 : 1.12;
+  model.beats_baseline = model.baseline_shortfall >= margin * model.shortfall;
 }
 
 // An uncertain rise costs two writes where there was one: ahead of the load, and to correct it.
-void CountWrites(ForecastModel& model, const Cover& cover) {
+void CountWrites(ForecastModel& model, const ProvisionedDemand& provisioned) {
   constexpr double kTolerance = 0.1;
   constexpr double kAllowedWrites = 1.3;  // For each that a reactive autoscaler makes.
   constexpr double kDebtPerWrite = 0.02;
@@ -132,8 +134,9 @@ void CountWrites(ForecastModel& model, const Cover& cover) {
     written = wanted;
     return 1;
   };
-  const double excess = writes(model.written.forecast, std::max(cover.forecast, cover.reactive)) -
-                        kAllowedWrites * writes(model.written.reactive, cover.reactive);
+  const double excess =
+      writes(model.written.forecast, std::max(provisioned.forecast, provisioned.reactive)) -
+      kAllowedWrites * writes(model.written.reactive, provisioned.reactive);
   model.write_debt =
       std::clamp(model.write_debt + kDebtPerWrite * excess, 0.0, ForecastModel::kWriteCredit + 1);
 }
@@ -141,8 +144,9 @@ void CountWrites(ForecastModel& model, const Cover& cover) {
 double ProvisionFor(const ForecastModel& model, const Features& features, double peak) {
   const double provision = std::max(kProvidedShare * peak,
                                     features[kHighDailyRise] - kErrorsOfNoise * model.error * peak);
-  const double reluctance = model.write_debt - ForecastModel::kWriteCredit;
-  const bool too_slight = reluctance > 0 && provision < (1 + reluctance) * features[kRecentPeak];
+  const double required_margin = model.write_debt - ForecastModel::kWriteCredit;
+  const bool too_slight =
+      required_margin > 0 && provision < (1 + required_margin) * features[kRecentPeak];
   return too_slight ? std::min(provision, features[kLatest]) : provision;
 }
 
@@ -156,13 +160,13 @@ Features ComputeFeatures(const DemandLog& log, std::chrono::minutes horizon) {
   features[kQuarterMean] = *log.Mean(now - 15min, now);
   features[kHourMean] = *log.Mean(now - 1h, now);
   // A period that has not been seen yet borrows from the next shorter one.
-  features[kHourlyRise] =
-      Echoes(log, horizon, 1h, kHoursCompared).QuantileOr(0.5, *log.Mean(now - kLevelSpan, now));
-  const Echoes days(log, horizon, 24h, kDaysCompared);
+  features[kHourlyRise] = SeasonalPeaks(log, horizon, 1h, kHoursCompared)
+                              .QuantileOr(0.5, *log.Mean(now - kLevelSpan, now));
+  const SeasonalPeaks days(log, horizon, 24h, kDaysCompared);
   features[kDailyRise] = days.QuantileOr(0.5, features[kHourlyRise]);
   features[kHighDailyRise] = days.QuantileOr(0.85, features[kDailyRise]);
   features[kWeeklyRise] =
-      Echoes(log, horizon, std::chrono::weeks{1}, 1).QuantileOr(0.5, features[kDailyRise]);
+      SeasonalPeaks(log, horizon, std::chrono::weeks{1}, 1).QuantileOr(0.5, features[kDailyRise]);
   return features;
 }
 
@@ -179,11 +183,12 @@ Prediction ForecastModel::Predict(const Features& features) const {
           std::max({features[kHourMean], features[kQuarterMean], peak, highest / 10, 1.0})};
 }
 
-void ForecastModel::Learn(const Prediction& prediction, const Cover& cover, double actual) {
-  ++lessons;
+void ForecastModel::Learn(const Prediction& prediction, const ProvisionedDemand& provisioned,
+                          double actual) {
+  ++training_samples;
   Fit(*this, prediction, actual);
-  Score(*this, cover, actual);
-  CountWrites(*this, cover);
+  Score(*this, provisioned, actual);
+  CountWrites(*this, provisioned);
 }
 
 }  // namespace ballast::recommender

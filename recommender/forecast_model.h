@@ -34,7 +34,7 @@ struct Prediction {
 };
 
 // The demand that there were pods for when a guess was made, by way of the scale-down window.
-struct Cover {
+struct ProvisionedDemand {
   double reactive = 0;
   double forecast = 0;
 };
@@ -44,9 +44,9 @@ struct Cover {
 struct ForecastModel {
   [[nodiscard]] Prediction Predict(const Features& features) const;
 
-  void Learn(const Prediction& prediction, const Cover& cover, double actual);
+  void Learn(const Prediction& prediction, const ProvisionedDemand& provisioned, double actual);
 
-  double lessons = 0;
+  double training_samples = 0;
   std::array<Features, kFeatureCount> feature_products{};
   Features outcome_products{};
   double error = 0;  // Absolute, as a share of demand, over about an hour.
@@ -56,14 +56,15 @@ struct ForecastModel {
   double cost = 0;
   double reactive_cost = 0;
   double shortfall = 0;
-  double rival_shortfall = 0;
-  bool helping = true;
+  double baseline_shortfall = 0;
+  bool beats_baseline = true;
 
   // Grows while the forecast causes more writes than its allowance. Past kWriteCredit, the excess
   // is the share by which a prediction must top recent demand to be acted on.
   static constexpr double kWriteCredit = 0.3;
   double write_debt = kWriteCredit;
-  Cover written;  // What the count would stand at, without the forecast and with it. Not saved.
+  ProvisionedDemand
+      written;  // What the count would stand at, without the forecast and with it. Not saved.
 };
 
 }  // namespace ballast::recommender

@@ -36,8 +36,8 @@ T Take(std::string_view& bytes) {
 
 // The one list of the model's numbers, for both directions.
 void ForEachNumber(auto& model, const auto& visit) {
-  for (auto* number : {&model.lessons, &model.error, &model.cost, &model.reactive_cost,
-                       &model.shortfall, &model.rival_shortfall, &model.write_debt}) {
+  for (auto* number : {&model.training_samples, &model.error, &model.cost, &model.reactive_cost,
+                       &model.shortfall, &model.baseline_shortfall, &model.write_debt}) {
     visit(*number);
   }
   for (auto& number : model.outcome_products) visit(number);
@@ -82,7 +82,7 @@ std::string EncodeForecastState(const ForecastState& state) {
   Put(bytes, state.subject);
   Put(bytes, static_cast<std::uint32_t>(state.log.newest().time_since_epoch().count()));
   Put(bytes, static_cast<std::uint16_t>(state.startup.count()));
-  Put(bytes, static_cast<std::uint8_t>(state.model.helping));
+  Put(bytes, static_cast<std::uint8_t>(state.model.beats_baseline));
   ForEachNumber(state.model,
                 [&](double number) { Put(bytes, std::bit_cast<std::uint64_t>(number)); });
   PutLog(bytes, state.log);
@@ -104,7 +104,7 @@ Result<ForecastState> DecodeForecastState(std::string_view bytes) {
   ForecastState state{.subject = Take<std::uint64_t>(bytes)};
   const Minute newest{std::chrono::minutes{Take<std::uint32_t>(bytes)}};
   state.startup = std::chrono::seconds{Take<std::uint16_t>(bytes)};
-  state.model.helping = Take<std::uint8_t>(bytes) != 0;
+  state.model.beats_baseline = Take<std::uint8_t>(bytes) != 0;
   bool plausible = state.startup <= Forecast::kMaxLead;
   ForEachNumber(state.model, [&](double& number) {
     number = std::bit_cast<double>(Take<std::uint64_t>(bytes));

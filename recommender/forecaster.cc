@@ -9,20 +9,20 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr double kLessonsBeforeActing = 30;
+constexpr double kMinTrainingSamples = 30;
 
 // The peak of fewer minutes says too little about noisy demand.
 constexpr std::chrono::minutes kMinHorizon = 3min;
 
 // Beyond this, the log and not the clock is taken to be wrong.
-constexpr std::chrono::minutes kMaxStepBack = 1h;
+constexpr std::chrono::minutes kMaxClockRewind = 1h;
 
 // A prediction is seldom exactly zero, and must not keep an idle workload from its zero.
 constexpr double kNegligibleReplicas = 0.1;
 
-std::chrono::minutes MinutesWithin(std::chrono::minutes least, std::chrono::minutes most,
+std::chrono::minutes MinutesWithin(std::chrono::minutes min, std::chrono::minutes max,
                                    Timestamp::duration time) {
-  return std::clamp(std::chrono::ceil<std::chrono::minutes>(time), least, most);
+  return std::clamp(std::chrono::ceil<std::chrono::minutes>(time), min, max);
 }
 
 int WholeReplicas(double replicas) {
@@ -41,8 +41,8 @@ void Forecaster::Observe(const RecommenderInput& input) {
   // A source that repeats an old reading leaves the last guess behind.
   if (!demand || open_.empty() || input.now.wall >= open_.back().last + 1min) return;
   const Prediction& prediction = open_.back().prediction;
-  const State judged = model.helping ? State::kInUse : State::kSteppedAside;
-  status_.state = model.lessons < kLessonsBeforeActing ? State::kLearning : judged;
+  const State trained = model.beats_baseline ? State::kInUse : State::kSteppedAside;
+  status_.state = model.training_samples < kMinTrainingSamples ? State::kLearning : trained;
   status_.replicas = WholeReplicas(prediction.peak / demand->per_replica);
   wanted_replicas_ = prediction.provision / demand->per_replica;
 }
@@ -50,7 +50,7 @@ void Forecaster::Observe(const RecommenderInput& input) {
 void Forecaster::Record(const TotalDemand& demand, const RecommenderInput& input) {
   const Minute minute = std::chrono::floor<std::chrono::minutes>(demand.at);
   DemandLog& log = state_.log;
-  if (log.newest() - minute > kMaxStepBack) {
+  if (log.newest() - minute > kMaxClockRewind) {
     log = {};
     open_.clear();
     provisions_.clear();
@@ -68,7 +68,7 @@ void Forecaster::SettlePredictions() {
   for (; !open_.empty() && open_.front().last < state_.log.newest(); open_.pop_front()) {
     const OpenPrediction& open = open_.front();
     if (const std::optional<double> actual = state_.log.Peak(open.first, open.last)) {
-      state_.model.Learn(open.prediction, open.cover, *actual);
+      state_.model.Learn(open.prediction, open.provisioned, *actual);
     }
   }
 }
@@ -85,9 +85,9 @@ void Forecaster::MakePrediction(const RecommenderInput& input) {
   const auto window = MinutesWithin(1min, 1h, OnWallClock(input.rules.down_window));
   provisions_.emplace_back(minute, prediction.provision);
   while (minute - provisions_.front().first >= window) provisions_.pop_front();
-  const Cover cover{*log.Peak(minute - window + 1min, minute),
-                    std::ranges::max(provisions_ | std::views::values)};
-  open_.push_back({minute + 1min, minute + horizon, prediction, cover});
+  const ProvisionedDemand provisioned{*log.Peak(minute - window + 1min, minute),
+                                      std::ranges::max(provisions_ | std::views::values)};
+  open_.push_back({minute + 1min, minute + horizon, prediction, provisioned});
 }
 
 int Forecaster::Proposal(int current, const Rules& rules) const {

@@ -19,7 +19,7 @@ struct ForecastState {
 class Forecaster {
  public:
   explicit Forecaster(ForecastState state)
-      : state_(std::move(state)), saved_lessons_(state_.model.lessons) {}
+      : state_(std::move(state)), saved_samples_(state_.model.training_samples) {}
 
   // Call before each pass's Recommend, at any pace. The spec has a forecast.
   void Observe(const RecommenderInput& input);
@@ -31,15 +31,17 @@ class Forecaster {
 
   [[nodiscard]] const ForecastState& state() const { return state_; }
   // True once an hour's worth has been learnt since it was made or last marked.
-  [[nodiscard]] bool ShouldSave() const { return state_.model.lessons - saved_lessons_ >= 60; }
-  void MarkSaved() { saved_lessons_ = state_.model.lessons; }
+  [[nodiscard]] bool ShouldSave() const {
+    return state_.model.training_samples - saved_samples_ >= 60;
+  }
+  void MarkSaved() { saved_samples_ = state_.model.training_samples; }
 
  private:
   struct OpenPrediction {
     Minute first;  // The minutes that it is about.
     Minute last;
     Prediction prediction;
-    Cover cover;
+    ProvisionedDemand provisioned;
   };
 
   void Record(const TotalDemand& demand, const RecommenderInput& input);
@@ -50,7 +52,7 @@ class Forecaster {
   }
 
   ForecastState state_;
-  double saved_lessons_;
+  double saved_samples_;
   std::deque<OpenPrediction> open_;                   // Oldest first.
   std::deque<std::pair<Minute, double>> provisions_;  // Those inside the scale-down window.
   ForecastStatus status_;

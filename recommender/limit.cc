@@ -6,15 +6,15 @@ namespace ballast::recommender {
 namespace {
 
 // The furthest count that one policy allows.
-struct Reach {
+struct RateLimit {
   std::int64_t replicas = 0;
   std::optional<Instant> eases_at;
 };
 
 // The count at the start of the period that ends now, and when its first step this way leaves it.
-Reach PeriodStart(int current, bool rising, Duration period, std::span<const ScaleEvent> events,
-                  Instant now) {
-  Reach start{current, std::nullopt};
+RateLimit PeriodStart(int current, bool rising, Duration period, std::span<const ScaleEvent> events,
+                      Instant now) {
+  RateLimit start{current, std::nullopt};
   for (const ScaleEvent& event : events) {
     const bool same_direction = (event.change > 0) == rising;
     if (now - event.at >= period || !(event.certain || same_direction)) continue;
@@ -32,14 +32,14 @@ std::int64_t CountAllowedBy(std::int64_t start, bool rising, const Policy& polic
   return SaturateReal<int>(rising ? std::ceil(base * (1 + share)) : base * (1 - share));
 }
 
-Reach ReachOfPolicies(int current, bool rising, const ScalingRules& rules,
-                      std::span<const ScaleEvent> events, Instant now) {
+RateLimit RateLimitOfPolicies(int current, bool rising, const ScalingRules& rules,
+                              std::span<const ScaleEvent> events, Instant now) {
   if (rules.select == ScalingRules::Select::kDisabled) return {current, std::nullopt};
   const bool take_highest = (rules.select == ScalingRules::Select::kMax) == rising;
   std::optional<std::int64_t> chosen;
   std::optional<Instant> eases_at;
   for (const Policy& policy : rules.policies) {
-    const Reach start = PeriodStart(current, rising, policy.period, events, now);
+    const RateLimit start = PeriodStart(current, rising, policy.period, events, now);
     const std::int64_t replicas = CountAllowedBy(start.replicas, rising, policy);
     if (!chosen || (take_highest ? replicas > *chosen : replicas < *chosen)) chosen = replicas;
     if (start.eases_at) eases_at = std::min(*start.eases_at, eases_at.value_or(Instant::max()));
@@ -48,13 +48,13 @@ Reach ReachOfPolicies(int current, bool rising, const ScalingRules& rules,
 }
 
 // Without `behavior` a count may double in each sync period, and fall at any rate.
-Reach ReachWithoutBehavior(int current, bool rising, std::span<const ScaleEvent> events,
-                           const Rules& rules, Instant now) {
+RateLimit RateLimitWithoutBehavior(int current, bool rising, std::span<const ScaleEvent> events,
+                                   const Rules& rules, Instant now) {
   if (!rising) return {0, std::nullopt};
   constexpr std::int64_t kMinCeiling = 4;
-  Reach reach = PeriodStart(current, rising, rules.sync_period, events, now);
-  reach.replicas = std::max(2 * std::min<std::int64_t>(reach.replicas, current), kMinCeiling);
-  return reach;
+  RateLimit allowed = PeriodStart(current, rising, rules.sync_period, events, now);
+  allowed.replicas = std::max(2 * std::min<std::int64_t>(allowed.replicas, current), kMinCeiling);
+  return allowed;
 }
 
 }  // namespace
@@ -70,20 +70,20 @@ Limited ApplyLimits(int current, int wanted, Bounds bounds, const Sparse<Behavio
                     std::span<const ScaleEvent> events, const Rules& rules, Instant now) {
   if (wanted == current) return {wanted};
   const bool rising = wanted > current;
-  const Reach reach =
-      behavior
-          ? ReachOfPolicies(current, rising, rising ? behavior->up : behavior->down, events, now)
-          : ReachWithoutBehavior(current, rising, events, rules, now);
+  const RateLimit allowed =
+      behavior ? RateLimitOfPolicies(current, rising, rising ? behavior->up : behavior->down,
+                                     events, now)
+               : RateLimitWithoutBehavior(current, rising, events, rules, now);
   if (rising) {
     // No percentage of zero is a pod, so waking is always allowed one.
-    const int ceiling = std::max({Saturate<int>(reach.replicas), current, 1});
+    const int ceiling = std::max({Saturate<int>(allowed.replicas), current, 1});
     if (wanted <= std::min(ceiling, bounds.max)) return {wanted};
-    return ceiling < bounds.max ? Limited{ceiling, Limit::kScaleUpRate, reach.eases_at}
+    return ceiling < bounds.max ? Limited{ceiling, Limit::kScaleUpRate, allowed.eases_at}
                                 : Limited{bounds.max, Limit::kMaximum};
   }
-  const int floor = std::min(Saturate<int>(reach.replicas), current);
+  const int floor = std::min(Saturate<int>(allowed.replicas), current);
   if (wanted >= std::max(floor, bounds.min)) return {wanted};
-  return floor > bounds.min ? Limited{floor, Limit::kScaleDownRate, reach.eases_at}
+  return floor > bounds.min ? Limited{floor, Limit::kScaleDownRate, allowed.eases_at}
                             : Limited{bounds.min, Limit::kMinimum};
 }
 

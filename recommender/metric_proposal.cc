@@ -12,19 +12,19 @@ constexpr std::string_view kNoPodsMessage = "no pods match the target's selector
 
 // Total load, in replicas at the target. Pods that are set aside may carry some of it.
 struct Demand {
-  double least;
-  double most;
+  double low;
+  double high;
 };
 
-void Hold(MetricProposal& proposal, const Workload& workload, Basis basis) {
+void KeepCount(MetricProposal& proposal, const Workload& workload, Basis basis) {
   proposal.replicas = workload.spec_replicas;
   proposal.basis = basis;
 }
 
 // Turns `wanted` replicas into the proposal, given the ratio that is already in it. `rollout` is
 // set while the workload has more or fewer pods than its count.
-void Conclude(MetricProposal& proposal, double wanted, std::optional<Demand> rollout,
-              const Workload& workload, const Rules& rules) {
+void SetReplicas(MetricProposal& proposal, double wanted, std::optional<Demand> rollout,
+                 const Workload& workload, const Rules& rules) {
   const int current = workload.spec_replicas;
   const bool over_target = proposal.ratio > 1;
   proposal.replicas = SaturateReal<int>(std::ceil(wanted));
@@ -32,35 +32,35 @@ void Conclude(MetricProposal& proposal, double wanted, std::optional<Demand> rol
   if (proposal.replicas == current || current == 0) return;
   if ((proposal.replicas > current) != over_target) {
     proposal.departures.AddIf(true, Departure::kDirection);
-    Hold(proposal, workload, Basis::kDirection);
-  } else if (rollout && (over_target ? rollout->least / current <= 1.0 + rules.up_tolerance
-                                     : rollout->most / current >= 1.0 - rules.down_tolerance)) {
+    KeepCount(proposal, workload, Basis::kDirection);
+  } else if (rollout && (over_target ? rollout->low / current <= 1.0 + rules.up_tolerance
+                                     : rollout->high / current >= 1.0 - rules.down_tolerance)) {
     proposal.departures.AddIf(true, Departure::kRollout);
-    Hold(proposal, workload, Basis::kRollout);
+    KeepCount(proposal, workload, Basis::kRollout);
   }
 }
 
 // Sums over some of the pods.
-struct Tally {
+struct PodTotals {
   int pods = 0;
   Int128 usage = 0;
   Int128 requests = 0;
 
-  Tally& operator+=(const Tally& other) {
+  PodTotals& operator+=(const PodTotals& other) {
     pods += other.pods;
     usage += other.usage;
     requests += other.requests;
     return *this;
   }
-  friend Tally operator+(Tally left, const Tally& right) { return left += right; }
+  friend PodTotals operator+(PodTotals left, const PodTotals& right) { return left += right; }
 };
 
-struct PodTallies {
-  Tally counted;
-  Tally strays;
-  Tally unready;    // At zero usage.
-  Tally missing;    // At the usage that is assumed before scaling down.
-  Tally set_aside;  // The real samples of unready and terminating pods.
+struct ClassTotals {
+  PodTotals counted;
+  PodTotals unknown_pods;
+  PodTotals unready;   // At zero usage.
+  PodTotals missing;   // At the usage that is assumed before scaling down.
+  PodTotals excluded;  // The real samples of unready and terminating pods.
   int unfinished = 0;
   int measurable = 0;
   bool any_sample = false;
@@ -69,70 +69,70 @@ struct PodTallies {
   Departures departures;
 };
 
-void TallyPod(PodTallies& tallies, const Pod& pod, const std::optional<Sample>& sample,
-              const MetricSpec& metric, const Rules& rules, Timestamp now) {
+void AddToTotals(ClassTotals& totals, const Pod& pod, const std::optional<Sample>& sample,
+                 const MetricSpec& metric, const Rules& rules, Timestamp now) {
   const PodClass pod_class = ClassifyPod(pod, sample, metric, rules, now);
-  tallies.any_sample |= sample.has_value();
-  tallies.departures.AddIf(pod_class == PodClass::kFinished, Departure::kFinishedPods);
+  totals.any_sample |= sample.has_value();
+  totals.departures.AddIf(pod_class == PodClass::kFinished, Departure::kFinishedPods);
   if (pod_class == PodClass::kFinished) return;
-  ++tallies.unfinished;
-  tallies.any_terminating |= pod.terminating;
-  tallies.departures.AddIf(pod_class == PodClass::kWithoutContainer, Departure::kContainerAbsent);
+  ++totals.unfinished;
+  totals.any_terminating |= pod.terminating;
+  totals.departures.AddIf(pod_class == PodClass::kWithoutContainer, Departure::kContainerAbsent);
   if (pod_class == PodClass::kWithoutContainer) return;
-  ++tallies.measurable;
+  ++totals.measurable;
 
   Milli request = 0;
-  Int128 stand_in = metric.target;
+  Int128 assumed_usage = metric.target;
   if (metric.target_type == TargetType::kUtilization) {
     const Result<Milli> found = RequestOf(pod, metric, rules);
-    if (!found && !tallies.request_error) tallies.request_error = found.error();
+    if (!found && !totals.request_error) totals.request_error = found.error();
     request = found ? *found : 0;
-    stand_in = Int128{request} * std::max<std::int64_t>(100, metric.target) / 100;
+    assumed_usage = Int128{request} * std::max<std::int64_t>(100, metric.target) / 100;
   }
-  const bool believable = sample && IsPlausible(*sample, rules, now);
-  tallies.departures.AddIf(sample && !believable, Departure::kImplausibleReading);
+  const bool plausible = sample && IsPlausible(*sample, rules, now);
+  totals.departures.AddIf(sample && !plausible, Departure::kImplausibleReading);
   if (pod_class == PodClass::kCounted) {
-    tallies.counted += {1, sample->value, request};
+    totals.counted += {1, sample->value, request};
   } else if (pod_class == PodClass::kMissing) {
-    tallies.missing += {1, stand_in, request};
+    totals.missing += {1, assumed_usage, request};
   } else {
-    if (pod_class == PodClass::kUnready) tallies.unready += {1, 0, request};
-    if (believable) tallies.set_aside += {1, sample->value, request};
+    if (pod_class == PodClass::kUnready) totals.unready += {1, 0, request};
+    if (plausible) totals.excluded += {1, sample->value, request};
   }
 }
 
-PodTallies TallyPods(const MetricSpec& metric, const Reading& reading, const Workload& workload,
-                     const Rules& rules, Timestamp now) {
-  PodTallies tallies;
+ClassTotals SumByClass(const MetricSpec& metric, const Reading& reading, const Workload& workload,
+                       const Rules& rules, Timestamp now) {
+  ClassTotals totals;
   for (std::size_t i = 0; i < workload.pods.size(); ++i) {
-    TallyPod(tallies, *workload.pods[i], reading.per_pod[i], metric, rules, now);
+    AddToTotals(totals, *workload.pods[i], reading.per_pod[i], metric, rules, now);
   }
-  for (const Sample& stray : reading.series) {
-    tallies.any_sample = true;
-    if (IsPlausible(stray, rules, now)) tallies.strays += {1, stray.value, 0};
+  for (const Sample& sample : reading.series) {
+    totals.any_sample = true;
+    if (IsPlausible(sample, rules, now)) totals.unknown_pods += {1, sample.value, 0};
   }
-  return tallies;
+  return totals;
 }
 
-std::optional<MetricFailure> FindFailure(const PodTallies& tallies, const MetricSpec& metric) {
-  if (!tallies.any_sample) {
+std::optional<MetricFailure> FindFailure(const ClassTotals& totals, const MetricSpec& metric) {
+  if (!totals.any_sample) {
     return MetricFailure{Cause::kNoMetrics, metric.is_resource()
                                                 ? "no metrics returned from resource metrics API"
                                                 : "no metrics returned from custom metrics API"};
   }
-  if (tallies.unfinished == 0) return MetricFailure{Cause::kNoPods, std::string(kNoPodsMessage)};
-  if (tallies.measurable == 0) {
+  if (totals.unfinished == 0) return MetricFailure{Cause::kNoPods, std::string(kNoPodsMessage)};
+  if (totals.measurable == 0) {
     return MetricFailure{Cause::kNoPods, "no pod has a container named " + metric.container};
   }
-  if (tallies.counted.pods + tallies.strays.pods == 0) {
+  if (totals.counted.pods + totals.unknown_pods.pods == 0) {
     return MetricFailure{Cause::kNoUsableSamples,
                          "did not receive usable metrics for the targeted pods: they are unready, "
                          "or their samples are negative or too old"};
   }
-  if (tallies.request_error) {
-    return MetricFailure{Cause::kMissingRequest, tallies.request_error->message};
+  if (totals.request_error) {
+    return MetricFailure{Cause::kMissingRequest, totals.request_error->message};
   }
-  if (metric.target_type == TargetType::kUtilization && tallies.counted.requests <= 0) {
+  if (metric.target_type == TargetType::kUtilization && totals.counted.requests <= 0) {
     return MetricFailure{Cause::kZeroRequests, "the sampled pods request no " + metric.name};
   }
   return std::nullopt;
@@ -140,49 +140,48 @@ std::optional<MetricFailure> FindFailure(const PodTallies& tallies, const Metric
 
 MetricOutcome ProposePerPod(const MetricSpec& metric, const Reading& reading,
                             const Workload& workload, const Rules& rules, Timestamp now) {
-  const PodTallies tallies = TallyPods(metric, reading, workload, rules, now);
-  if (auto failure = FindFailure(tallies, metric)) return std::move(*failure);
+  const ClassTotals totals = SumByClass(metric, reading, workload, rules, now);
+  if (auto failure = FindFailure(totals, metric)) return std::move(*failure);
 
   // A stray has no known request, so it is no part of a utilization.
   const bool by_request = metric.target_type == TargetType::kUtilization;
-  const Tally sampled = tallies.counted + (by_request ? Tally{} : tallies.strays);
-  const auto level = [&](const Tally& tally) {
-    return by_request ? tally.usage * 100 / std::max<Int128>(tally.requests, 1)
-                      : tally.usage / tally.pods;
+  const PodTotals sampled = totals.counted + (by_request ? PodTotals{} : totals.unknown_pods);
+  const auto level = [&](const PodTotals& sum) {
+    return by_request ? sum.usage * 100 / std::max<Int128>(sum.requests, 1) : sum.usage / sum.pods;
   };
-  const auto ratio = [&](const Tally& tally) {
-    return static_cast<double>(level(tally)) / static_cast<double>(metric.target);
+  const auto ratio = [&](const PodTotals& sum) {
+    return static_cast<double>(level(sum)) / static_cast<double>(metric.target);
   };
   MetricProposal proposal{.value = Saturate<Milli>(sampled.usage / sampled.pods),
                           .ratio = ratio(sampled),
-                          .departures = tallies.departures};
+                          .departures = totals.departures};
   if (by_request) proposal.utilization = Saturate<int>(level(sampled));
 
   // Assume of each pod in doubt whatever argues against moving.
   const bool over_target = proposal.ratio > 1;
-  Tally doubtful;
-  if (proposal.ratio < 1) doubtful = tallies.missing;
+  PodTotals uncertain;
+  if (proposal.ratio < 1) uncertain = totals.missing;
   if (over_target)
-    doubtful = tallies.unready + Tally{tallies.missing.pods, 0, tallies.missing.requests};
-  const double cautious = ratio(sampled + doubtful);
-  if (rules.WithinTolerance(cautious) || (cautious > 1) != over_target) {
-    Hold(proposal, workload,
-         rules.WithinTolerance(proposal.ratio) ? Basis::kWithinTolerance : Basis::kUnsurePods);
+    uncertain = totals.unready + PodTotals{totals.missing.pods, 0, totals.missing.requests};
+  const double conservative_ratio = ratio(sampled + uncertain);
+  if (rules.WithinTolerance(conservative_ratio) || (conservative_ratio > 1) != over_target) {
+    KeepCount(proposal, workload,
+              rules.WithinTolerance(proposal.ratio) ? Basis::kWithinTolerance : Basis::kUnsurePods);
     return proposal;
   }
   const int pods =
-      tallies.counted.pods + (doubtful.pods > 0 ? doubtful.pods + tallies.strays.pods : 0);
-  const double wanted = cautious * pods;
+      totals.counted.pods + (uncertain.pods > 0 ? uncertain.pods + totals.unknown_pods.pods : 0);
+  const double wanted = conservative_ratio * pods;
 
   std::optional<Demand> rollout;
-  if (tallies.unfinished != workload.spec_replicas || tallies.any_terminating) {
-    const Tally all = sampled + doubtful + tallies.set_aside;
+  if (totals.unfinished != workload.spec_replicas || totals.any_terminating) {
+    const PodTotals all = sampled + uncertain + totals.excluded;
     // Unrounded: a level cut to whole percent would understate the load of many idle surge pods.
     const double units = by_request ? 100.0 * all.pods / static_cast<double>(all.requests) : 1;
-    const double most = static_cast<double>(all.usage) * units / static_cast<double>(metric.target);
-    rollout = Demand{wanted, most};
+    const double high = static_cast<double>(all.usage) * units / static_cast<double>(metric.target);
+    rollout = Demand{wanted, high};
   }
-  Conclude(proposal, wanted, rollout, workload, rules);
+  SetReplicas(proposal, wanted, rollout, workload, rules);
   return proposal;
 }
 
@@ -207,11 +206,11 @@ MetricOutcome ProposeForValue(Milli total, Milli target, const Workload& workloa
   MetricProposal proposal{.value = total,
                           .ratio = static_cast<double>(total) / static_cast<double>(target)};
   if (workload.spec_replicas == 0) {
-    Conclude(proposal, proposal.ratio, std::nullopt, workload, rules);
+    SetReplicas(proposal, proposal.ratio, std::nullopt, workload, rules);
     return proposal;
   }
   if (rules.WithinTolerance(proposal.ratio)) {
-    Hold(proposal, workload, Basis::kWithinTolerance);
+    KeepCount(proposal, workload, Basis::kWithinTolerance);
     return proposal;
   }
   if (std::ranges::all_of(workload.pods, &Pod::finished)) {
@@ -223,13 +222,13 @@ MetricOutcome ProposeForValue(Milli total, Milli target, const Workload& workloa
   if (ready == 0 && total > 0) {
     // The arithmetic would give zero, and put a workload that is waking straight back to sleep.
     proposal.departures.AddIf(true, Departure::kDirection);
-    Hold(proposal, workload, Basis::kUnsurePods);
+    KeepCount(proposal, workload, Basis::kUnsurePods);
     return proposal;
   }
   const double wanted = proposal.ratio * static_cast<double>(ready);
   const bool rolling = ready != workload.spec_replicas;
-  Conclude(proposal, wanted, rolling ? std::optional<Demand>({wanted, wanted}) : std::nullopt,
-           workload, rules);
+  SetReplicas(proposal, wanted, rolling ? std::optional<Demand>({wanted, wanted}) : std::nullopt,
+              workload, rules);
   return proposal;
 }
 
@@ -248,10 +247,10 @@ MetricOutcome ProposeForAverage(Milli total, Milli target, const Workload& workl
   const bool rolling = sharing != workload.spec_replicas;
   if (workload.spec_replicas > 0 && rules.WithinTolerance(proposal.ratio)) {
     proposal.departures.AddIf(rolling, Departure::kRollout);
-    Hold(proposal, workload, Basis::kWithinTolerance);
+    KeepCount(proposal, workload, Basis::kWithinTolerance);
   } else {
-    Conclude(proposal, wanted, rolling ? std::optional<Demand>({wanted, wanted}) : std::nullopt,
-             workload, rules);
+    SetReplicas(proposal, wanted, rolling ? std::optional<Demand>({wanted, wanted}) : std::nullopt,
+                workload, rules);
   }
   return proposal;
 }

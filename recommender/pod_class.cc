@@ -24,7 +24,8 @@ std::optional<Milli> BaseOf(const Container& container, const MetricSpec& metric
   return (rules.utilization_of_limits ? container.limits : container.requests).Find(metric.name);
 }
 
-bool GoesByPodLevel(const PodResources& resources, const MetricSpec& metric, const Rules& rules) {
+bool UsesPodLevelResources(const PodResources& resources, const MetricSpec& metric,
+                           const Rules& rules) {
   if (metric.type != MetricType::kResource) return false;
   if (rules.utilization_of_limits) return resources.pod_limits.Find(metric.name).has_value();
   return std::ranges::any_of(resources.pod_requests.amounts, [](const auto& request) {
@@ -60,12 +61,12 @@ bool IsSkipped(const Container& container, const Pod& pod, const MetricSpec& met
                const Rules& rules) {
   return rules.skip_containers_without_requests && metric.type == MetricType::kResource &&
          metric.target_type == TargetType::kUtilization && !BaseOf(container, metric, rules) &&
-         !GoesByPodLevel(*pod.resources, metric, rules);
+         !UsesPodLevelResources(*pod.resources, metric, rules);
 }
 
 Result<Milli> RequestOf(const Pod& pod, const MetricSpec& metric, const Rules& rules) {
   const PodResources& resources = *pod.resources;
-  if (GoesByPodLevel(resources, metric, rules)) {
+  if (UsesPodLevelResources(resources, metric, rules)) {
     if (rules.utilization_of_limits) return *resources.pod_limits.Find(metric.name);
     if (const auto request = resources.EffectiveRequest(metric.name)) return *request;
     return Error{"missing pod-level request for " + metric.name + " in Pod " + pod.name};

@@ -26,7 +26,7 @@ void CapAtFirstUse(MetricProposal& proposal, int first_proposal, int current) {
 }
 
 // Fills in each metric's outcome and the largest proposal. False if they justify no count.
-bool ConsultMetrics(Decision& decision, const RecommenderInput& input, const History& history) {
+bool EvaluateMetrics(Decision& decision, const RecommenderInput& input, const History& history) {
   const std::vector<MetricSpec>& metrics = input.spec.metrics;
   decision.metrics.reserve(metrics.size());
   std::size_t usable = 0;
@@ -54,19 +54,19 @@ bool ConsultMetrics(Decision& decision, const RecommenderInput& input, const His
   return usable > 0 && (usable == metrics.size() || decision.proposal >= decision.current);
 }
 
-void ConsultForecast(Decision& decision, const RecommenderInput& input) {
+void ApplyForecast(Decision& decision, const RecommenderInput& input) {
   if (input.forecaster == nullptr) return;
-  const int foreseen = input.forecaster->Proposal(decision.current, input.rules);
-  decision.raised_by_forecast = foreseen > decision.proposal;
-  if (decision.raised_by_forecast) decision.proposal = foreseen;
+  const int predicted = input.forecaster->Proposal(decision.current, input.rules);
+  decision.raised_by_forecast = predicted > decision.proposal;
+  if (decision.raised_by_forecast) decision.proposal = predicted;
 }
 
 void ApplyWindowsAndLimits(Decision& decision, const RecommenderInput& input,
                            const History& history) {
   const AutoscalerSpec& spec = input.spec;
   const Instant now = input.now.instant;
-  const Proposal first_sight{now, decision.current};
-  const auto earlier = history.begun ? std::span(history.proposals) : std::span(&first_sight, 1);
+  const Proposal initial{now, decision.current};
+  const auto earlier = history.begun ? std::span(history.proposals) : std::span(&initial, 1);
   decision.stabilized = Stabilize(decision.current, {now, decision.proposal}, earlier, input.rules);
   decision.limited =
       ApplyLimits(decision.current, decision.stabilized.replicas, decision.scheduled.bounds,
@@ -85,7 +85,7 @@ void RecheckBy(Decision& decision, Instant at) {
   decision.recheck_at = std::min(at, decision.recheck_at.value_or(at));
 }
 
-void NoteDeadlines(Decision& decision, const Now& now) {
+void ScheduleRechecks(Decision& decision, const Now& now) {
   if (decision.limited.until) RecheckBy(decision, *decision.limited.until);
   const ScheduleStatus& windows = decision.scheduled.windows;
   for (const WindowEdge& end : windows.active)
@@ -116,10 +116,11 @@ void ApplyFallback(Decision& decision, const AutoscalerSpec& spec, const History
     decision.fallback_active |=
         any_failing || decision.metrics.empty() || now - *latest < fallback.after;
   }
-  const int least = std::min(fallback.replicas, decision.scheduled.bounds.max);
+  const int minimum = std::min(fallback.replicas, decision.scheduled.bounds.max);
   decision.raised_by_fallback = decision.fallback_active &&
-                                decision.verdict != Verdict::kDisabled && decision.replicas < least;
-  if (decision.raised_by_fallback) decision.replicas = least;
+                                decision.verdict != Verdict::kDisabled &&
+                                decision.replicas < minimum;
+  if (decision.raised_by_fallback) decision.replicas = minimum;
 }
 
 void RecordFailures(History& history, const AutoscalerSpec& spec, const Decision& decision,
@@ -156,14 +157,14 @@ Decision Recommend(const RecommenderInput& input, const History& history) {
     }
   } else if (!input.workload.pods_known) {
     decision.verdict = Verdict::kPodsUnknown;
-  } else if (!ConsultMetrics(decision, input, history)) {
+  } else if (!EvaluateMetrics(decision, input, history)) {
     decision.verdict = Verdict::kMetricsFailed;
   } else {
-    ConsultForecast(decision, input);
+    ApplyForecast(decision, input);
     ApplyWindowsAndLimits(decision, input, history);
   }
   if (input.forecaster != nullptr) decision.forecast = input.forecaster->status();
-  NoteDeadlines(decision, input.now);
+  ScheduleRechecks(decision, input.now);
   if (spec.fallback) ApplyFallback(decision, spec, history, input.now.instant);
   if (spec.mode == Mode::kPaused) decision.withheld = std::exchange(decision.replicas, current);
   decision.hold = FindHold(input, decision);
@@ -198,23 +199,23 @@ void RecordDecision(History& history, const RecommenderInput& input, const Decis
 }
 
 ScaleChange ScaleChangeOf(const RecommenderInput& input, const Decision& decision) {
-  ScaleChange step{decision.current, decision.replicas, {}};
+  ScaleChange change{decision.current, decision.replicas, {}};
   for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
     const MetricOutcome& outcome = decision.metrics[i];
-    step.spent.push_back(
+    change.spent.push_back(
         {input.readings[i].id, outcome ? std::optional(outcome->replicas) : std::nullopt});
   }
-  return step;
+  return change;
 }
 
-void RecordScaleChange(History& history, const ScaleChange& step, Instant now) {
-  history.events.push_back({now, step.to - step.from});
-  history.scaled_to_zero = step.to == 0;
-  history.spent.resize(step.spent.size());
-  for (std::size_t i = 0; i < step.spent.size(); ++i) {
+void RecordScaleChange(History& history, const ScaleChange& change, Instant now) {
+  history.events.push_back({now, change.to - change.from});
+  history.scaled_to_zero = change.to == 0;
+  history.spent.resize(change.spent.size());
+  for (std::size_t i = 0; i < change.spent.size(); ++i) {
     // A step that a policy cut short leaves the reading's first proposal standing.
     SpentReading& spent = history.spent[i];
-    if (spent.id != step.spent[i].id || !spent.replicas) spent = step.spent[i];
+    if (spent.id != change.spent[i].id || !spent.replicas) spent = change.spent[i];
   }
 }
 

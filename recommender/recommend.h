@@ -77,6 +77,6 @@ struct ScaleChange {
 [[nodiscard]] ScaleChange ScaleChangeOf(const RecommenderInput& input, const Decision& decision);
 
 // Call once the count is written.
-void RecordScaleChange(History& history, const ScaleChange& step, Instant now);
+void RecordScaleChange(History& history, const ScaleChange& change, Instant now);
 
 }  // namespace ballast::recommender

@@ -46,7 +46,7 @@ std::string Until(std::optional<Instant> end, const Now& now) {
   return end ? " until " + FormatTimestamp(now.WallAt(*end)) : "";
 }
 
-void ReportAbility(Conditions& conditions, const Decision& decision, const Now& clock) {
+void ReportAbleToScale(Conditions& conditions, const Decision& decision, const Now& clock) {
   const Timestamp now = clock.wall;
   const auto able = [&](std::string_view reason, std::string_view message) {
     conditions.Set(kAbleToScale, true, reason, message, now);
@@ -129,7 +129,7 @@ void ReportLeftZero(Conditions& conditions, Timestamp now) {
 
 void ReportDecision(Conditions& conditions, const AutoscalerSpec& spec, const Decision& decision,
                     const Now& clock) {
-  ReportAbility(conditions, decision, clock);
+  ReportAbleToScale(conditions, decision, clock);
   const Timestamp now = clock.wall;
   if (decision.current > 0) ReportLeftZero(conditions, now);
   ReportFallback(conditions, spec, decision, now);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "recommender/forecaster.h"
-#include "replay/fleet.h"
+#include "replay/simulated_pods.h"
 
 namespace ballast::replay {
 namespace {
@@ -20,12 +20,13 @@ class Simulation {
       : spec_(ActiveOnOneMetric(setup.spec, metric)),
         rules_(setup.settings, spec_),
         pod_capacity_(setup.pod_capacity),
-        milli_per_load_(spec_.metrics[0].is_resource() ? Fleet::kCpuRequest / pod_capacity_ : 1000),
+        milli_per_load_(spec_.metrics[0].is_resource() ? SimulatedPods::kCpuRequest / pod_capacity_
+                                                       : 1000),
         timeline_(timeline),
-        stretch_(trace.begin()),
+        interval_(trace.begin()),
         now_(trace.front().start),
         end_(trace.back().end),
-        fleet_(spec_.metrics[0].container, setup.pod_startup) {
+        pods_(spec_.metrics[0].container, setup.pod_startup) {
     if (spec_.forecast) forecaster_.emplace(recommender::ForecastState{});
   }
 
@@ -37,15 +38,15 @@ class Simulation {
     }
     int replicas = FirstCount();
     if (replicas > kMaxPods) return TooManyPods();
-    fleet_.BeginWith(replicas, now_);
+    pods_.BeginWith(replicas, now_);
     while (true) {
       Measure();
       ServeUntil(std::min(now_ + period, end_));
       if (now_ == end_) break;
-      replicas = Pass();
-      if (replicas == fleet_.size()) continue;
+      replicas = Reconcile();
+      if (replicas == pods_.size()) continue;
       if (replicas > kMaxPods) return TooManyPods();
-      fleet_.Resize(replicas, now_);
+      pods_.Resize(replicas, now_);
       ++outcome_.scale_writes;
     }
     outcome_.pod_hours = pod_seconds_ / 3600;
@@ -65,8 +66,8 @@ class Simulation {
   [[nodiscard]] int FirstCount() const {
     const MetricSpec& metric = spec_.metrics[0];
     const double per_pod = static_cast<double>(metric.target) *
-                           (metric.is_resource() ? Fleet::kCpuRequest / 100.0 : 1);
-    const int wanted = SaturateReal<int>(std::ceil(*stretch_->load * milli_per_load_ / per_pod));
+                           (metric.is_resource() ? SimulatedPods::kCpuRequest / 100.0 : 1);
+    const int wanted = SaturateReal<int>(std::ceil(*interval_->load * milli_per_load_ / per_pod));
     const recommender::Bounds bounds = recommender::BoundsAt(spec_, now_).bounds;
     return std::clamp(std::max(wanted, 1), bounds.min, bounds.max);
   }
@@ -76,28 +77,28 @@ class Simulation {
     reading_.id = ReadingId{static_cast<std::uint64_t>(reading_.id) + 1};
     reading_.per_pod.clear();
     reading_.series.clear();
-    if (stretch_->load) {
-      const double total = *stretch_->load * milli_per_load_;
+    if (interval_->load) {
+      const double total = *interval_->load * milli_per_load_;
       if (!spec_.metrics[0].is_per_pod()) {
         reading_.series.push_back({SaturateReal<Milli>(std::round(total)), now_});
-      } else if (fleet_.ready() > 0) {
+      } else if (pods_.ready() > 0) {
         reading_.per_pod.assign(
-            fleet_.ready(), Sample{SaturateReal<Milli>(std::round(total / fleet_.ready())), now_});
+            pods_.ready(), Sample{SaturateReal<Milli>(std::round(total / pods_.ready())), now_});
       }
     }
-    reading_.per_pod.resize(fleet_.size());
+    reading_.per_pod.resize(pods_.size());
   }
 
   void ServeUntil(Timestamp until) {
     while (now_ < until) {
       const Segment segment{
-          {now_, std::min({until, stretch_->end, fleet_.NextReady()}), stretch_->load},
-          fleet_.size(),
-          fleet_.ready()};
+          {now_, std::min({until, interval_->end, pods_.NextReady()}), interval_->load},
+          pods_.size(),
+          pods_.ready()};
       Count(segment);
       now_ = segment.end;
-      fleet_.AdvanceTo(now_);
-      if (now_ == stretch_->end) ++stretch_;
+      pods_.AdvanceTo(now_);
+      if (now_ == interval_->end) ++interval_;
     }
   }
 
@@ -119,10 +120,10 @@ class Simulation {
     timeline_->back().end = segment.end;
   }
 
-  int Pass() {
+  int Reconcile() {
     const Now now{Instant{now_.time_since_epoch()}, now_};
     const recommender::RecommenderInput input{
-        spec_,          rules_, {fleet_.size(), fleet_.size(), fleet_.pods()},
+        spec_,          rules_, {pods_.size(), pods_.size(), pods_.pods()},
         {&reading_, 1}, now,    forecaster_ ? &*forecaster_ : nullptr};
     if (forecaster_) forecaster_->Observe(input);
     const recommender::Decision decision = Recommend(input, history_);
@@ -138,10 +139,10 @@ class Simulation {
   const double pod_capacity_;
   const double milli_per_load_;  // Turns load into the metric's unit.
   Timeline* const timeline_;
-  Trace::const_iterator stretch_;  // The one that holds `now_`.
+  Trace::const_iterator interval_;  // The one that holds `now_`.
   Timestamp now_;
   const Timestamp end_;
-  Fleet fleet_;
+  SimulatedPods pods_;
   Reading reading_;
   // A schedule may set the first count to zero.
   recommender::History history_{.scaled_to_zero = true};

@@ -27,7 +27,7 @@ struct Outcome {
 };
 
 // A stretch in which the pods did not change either.
-struct Segment : Stretch {
+struct Segment : Interval {
   int replicas = 0;
   int ready = 0;
 

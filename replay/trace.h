@@ -19,14 +19,14 @@ struct Row {
 };
 
 // A time of constant load.
-struct Stretch {
+struct Interval {
   Timestamp start;
   Timestamp end;
   std::optional<double> load;  // Nothing in a gap.
 };
 
 // Never empty. Each stretch starts where the one before it ends, and the first is not a gap.
-using Trace = std::vector<Stretch>;
+using Trace = std::vector<Interval>;
 
 // Rows may come in any order. Each lasts until the next, but where more than one row in a run is
 // missing, it lasts for the usual step and a gap follows. `row_noun` is "line" or the like.

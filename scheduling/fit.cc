@@ -16,11 +16,11 @@ bool SharePort(const PodInfo& a, const PodInfo& b) {
   return false;
 }
 
-bool SpreadCounts(const TopologySpread& rule, const PodInfo& carrier, const PodInfo& other) {
-  if (!rule.selector || other.home != carrier.home) return false;
+bool SpreadCounts(const TopologySpread& rule, const PodInfo& rule_owner, const PodInfo& other) {
+  if (!rule.selector || other.ns != rule_owner.ns) return false;
   bool narrowed = !rule.selector->empty();
   for (const std::string& key : rule.match_label_keys) {
-    const auto value = LabelsOf(carrier).Find(key);
+    const auto value = LabelsOf(rule_owner).Find(key);
     if (value && LabelsOf(other).Find(key) != value) return false;
     narrowed = narrowed || value;
   }
@@ -28,11 +28,11 @@ bool SpreadCounts(const TopologySpread& rule, const PodInfo& carrier, const PodI
   return narrowed && rule.selector->Matches(LabelsOf(other));
 }
 
-bool Watches(const PodInfo& carrier, const PodInfo& other) {
+bool HasRuleMatching(const PodInfo& rule_owner, const PodInfo& other) {
   const auto matches = [&](const auto& rule) {
     return rule.selector && rule.selector->Matches(LabelsOf(other));
   };
-  const PodScheduling& rules = carrier.scheduling();
+  const PodScheduling& rules = rule_owner.scheduling();
   return std::ranges::any_of(rules.affinity, matches) ||
          std::ranges::any_of(rules.anti_affinity, matches) ||
          std::ranges::any_of(rules.spread, matches);
@@ -45,16 +45,16 @@ Fit::Fit(const NodeIndex& index, const PodInfo& subject)
       subject_(subject),
       rules_(subject.scheduling()),
       requests_(index.RequestsOf(*subject.pod)),
-      verdicts_(index.VerdictsOf(rules_.node_rules)),
+      node_matches_(index.NodeMatchesOf(rules_.node_rules)),
       judged_(!rules_.unjudgeable) {
   FindVolumes();
-  TallyAffinity();
-  TallyAntiAffinity();
-  for (const TopologySpread& rule : rules_.spread) TallySpread(rule);
+  CountAffinity();
+  CountAntiAffinity();
+  for (const TopologySpread& rule : rules_.spread) CountSpread(rule);
 }
 
 void Fit::FindVolumes() {
-  const auto* known = subject_.home->volumes;
+  const auto* known = subject_.ns->volumes;
   for (const std::string& claim : rules_.claims) {
     if (known == nullptr || !known->contains(claim)) {
       judged_ = false;
@@ -64,103 +64,105 @@ void Fit::FindVolumes() {
   }
 }
 
-bool Fit::Selects(const PodAffinityTerm& term, const PodInfo& carrier, const PodInfo& other) {
+bool Fit::Selects(const PodAffinityTerm& term, const PodInfo& rule_owner, const PodInfo& other) {
   if (!term.selector || !term.selector->Matches(LabelsOf(other))) return false;
-  if (std::ranges::count(term.namespaces, other.home->name) > 0) return true;
-  if (!term.namespace_selector) return term.namespaces.empty() && other.home == carrier.home;
+  if (std::ranges::count(term.namespaces, other.ns->name) > 0) return true;
+  if (!term.namespace_selector) return term.namespaces.empty() && other.ns == rule_owner.ns;
   if (term.namespace_selector->empty()) return true;
-  if (other.home->labels == nullptr) judged_ = false;
-  return judged_ && term.namespace_selector->Matches(*other.home->labels);
+  if (other.ns->labels == nullptr) judged_ = false;
+  return judged_ && term.namespace_selector->Matches(*other.ns->labels);
 }
 
-void Fit::CountPodGroup(const PodGroup& group, Tally& tally) const {
+void Fit::CountPodGroup(const PodGroup& group, DomainCounts& counts) const {
   for (const PodInfo* info : group) {
-    if (info != &subject_) tally.Count(info->node);
+    if (info != &subject_) counts.Count(info->node);
   }
 }
 
-void Fit::TallyAffinity() {
+void Fit::CountAffinity() {
   if (rules_.affinity.empty()) return;
   // Only a pod that matches every term attracts.
-  const auto attracts = [&](const PodInfo& other) {
+  const auto matches_all_terms = [&](const PodInfo& other) {
     return std::ranges::all_of(rules_.affinity,
                                [&](const auto& term) { return Selects(term, subject_, other); });
   };
-  first_of_its_kind_ = attracts(subject_);
+  first_matching_pod_ = matches_all_terms(subject_);
   for (const PodAffinityTerm& term : rules_.affinity) {
-    Tally& tally = affinity_.emplace_back(index_.DomainsOf(term.topology_key));
-    tally.counts_subject = attracts(subject_);
+    DomainCounts& counts = affinity_.emplace_back(index_.DomainsOf(term.topology_key));
+    counts.counts_subject = matches_all_terms(subject_);
     if (!term.selector) continue;
-    for (const PodGroup* group : index_.PodGroupsNear(*term.selector)) {
-      if (!attracts(*group->front())) continue;
+    for (const PodGroup* group : index_.CandidatePodGroups(*term.selector)) {
+      if (!matches_all_terms(*group->front())) continue;
       for (const PodInfo* info : *group) {
         if (info == &subject_ || info->node == kNoNode) continue;
-        if (tally.Covers(info->node)) first_of_its_kind_ = false;
+        if (counts.HasDomain(info->node)) first_matching_pod_ = false;
         // One that is terminating may be gone by the time the new pod is scheduled.
-        if (!info->pod->terminating) tally.Count(info->node);
+        if (!info->pod->terminating) counts.Count(info->node);
       }
     }
   }
 }
 
-void Fit::TallyAntiAffinity() {
-  const auto tally_for = [&](const PodAffinityTerm& term) -> Tally& {
+void Fit::CountAntiAffinity() {
+  const auto counts_for = [&](const PodAffinityTerm& term) -> DomainCounts& {
     const Domains& domains = index_.DomainsOf(term.topology_key);
-    const auto found = std::ranges::find(anti_affinity_, &domains, &Tally::domains);
+    const auto found = std::ranges::find(anti_affinity_, &domains, &DomainCounts::domains);
     return found == anti_affinity_.end() ? anti_affinity_.emplace_back(domains) : *found;
   };
   for (const PodAffinityTerm& term : rules_.anti_affinity) {
     if (!term.selector) continue;
-    Tally& tally = tally_for(term);
-    if (Selects(term, subject_, subject_)) tally.counts_subject = true;
-    for (const PodGroup* group : index_.PodGroupsNear(*term.selector)) {
-      if (Selects(term, subject_, *group->front())) CountPodGroup(*group, tally);
+    DomainCounts& counts = counts_for(term);
+    if (Selects(term, subject_, subject_)) counts.counts_subject = true;
+    for (const PodGroup* group : index_.CandidatePodGroups(*term.selector)) {
+      if (Selects(term, subject_, *group->front())) CountPodGroup(*group, counts);
     }
   }
-  for (const auto& [term, carriers] : index_.AntiAffinityTermsNear(LabelsOf(subject_))) {
-    if (Selects(*term, *carriers->front(), subject_)) CountPodGroup(*carriers, tally_for(*term));
+  for (const auto& [term, rule_owners] : index_.CandidateAntiAffinityTerms(LabelsOf(subject_))) {
+    if (Selects(*term, *rule_owners->front(), subject_))
+      CountPodGroup(*rule_owners, counts_for(*term));
   }
 }
 
-void Fit::TallySpread(const TopologySpread& rule) {
+void Fit::CountSpread(const TopologySpread& rule) {
   std::vector<const Domains*> keys;
   keys.reserve(rules_.spread.size());
   for (const auto& each : rules_.spread) keys.push_back(&index_.DomainsOf(each.topology_key));
   const auto takes_part = [&](NodeId node) {
-    return (!rule.honor_node_affinity || verdicts_[node].selected) &&
-           (!rule.honor_node_taints || verdicts_[node].tolerated) &&
+    return (!rule.honor_node_affinity || node_matches_[node].selected) &&
+           (!rule.honor_node_taints || node_matches_[node].tolerated) &&
            std::ranges::all_of(
                keys, [&](const Domains* key) { return key->of_node[node] != Domains::kNone; });
   };
   const Domains& domains = index_.DomainsOf(rule.topology_key);
-  Skew& skew = skews_.emplace_back(Skew{Tally(domains), &rule, std::vector<char>(domains.count)});
+  Skew& skew =
+      skews_.emplace_back(Skew{DomainCounts(domains), &rule, std::vector<char>(domains.count)});
   std::size_t unseen = domains.count;
-  for (NodeId node = 0; node < verdicts_.size() && unseen > 0; ++node) {
+  for (NodeId node = 0; node < node_matches_.size() && unseen > 0; ++node) {
     if (!takes_part(node) || skew.eligible[domains.of_node[node]] != 0) continue;
     skew.eligible[domains.of_node[node]] = 1;
     --unseen;
   }
-  skew.tally.counts_subject = SpreadCounts(rule, subject_, subject_);
+  skew.counts.counts_subject = SpreadCounts(rule, subject_, subject_);
   if (!rule.selector) return;
-  for (const PodGroup* group : index_.PodGroupsNear(*rule.selector)) {
+  for (const PodGroup* group : index_.CandidatePodGroups(*rule.selector)) {
     if (!SpreadCounts(rule, subject_, *group->front())) continue;
     for (const PodInfo* info : *group) {
       if (info == &subject_ || info->pod->terminating || info->node == kNoNode) continue;
-      if (takes_part(info->node)) skew.tally.Count(info->node);
+      if (takes_part(info->node)) skew.counts.Count(info->node);
     }
   }
-  skew.FindLeast();
+  skew.FindMinimum();
 }
 
-void Fit::Skew::FindLeast() {
+void Fit::Skew::FindMinimum() {
   int found = 0;
-  least = std::numeric_limits<int>::max();
-  for (std::size_t domain = 0; domain < eligible.size() && least > 0; ++domain) {
+  minimum = std::numeric_limits<int>::max();
+  for (std::size_t domain = 0; domain < eligible.size() && minimum > 0; ++domain) {
     if (eligible[domain] == 0) continue;
     ++found;
-    least = std::min(least, tally.pods[domain]);
+    minimum = std::min(minimum, counts.pods[domain]);
   }
-  if (found < std::max(rule->min_domains, 1)) least = 0;
+  if (found < std::max(rule->min_domains, 1)) minimum = 0;
 }
 
 bool Fit::MountsVolumes(NodeId node) const {
@@ -177,36 +179,36 @@ bool Fit::PortsAreFree(NodeId node) const {
 }
 
 bool Fit::Allows(NodeId node) const {
-  if (!judged_ || !index_.HasRoom(requests_, node) || !Reaches(node)) return false;
-  for (const Tally& tally : anti_affinity_) {
-    if (tally.At(node) > 0) return false;
+  if (!judged_ || !index_.HasRoom(requests_, node) || !PassesNodeRules(node)) return false;
+  for (const DomainCounts& counts : anti_affinity_) {
+    if (counts.At(node) > 0) return false;
   }
-  for (const Tally& tally : affinity_) {
-    if (!tally.Covers(node) || (tally.At(node) == 0 && !first_of_its_kind_)) return false;
+  for (const DomainCounts& counts : affinity_) {
+    if (!counts.HasDomain(node) || (counts.At(node) == 0 && !first_matching_pod_)) return false;
   }
   for (const Skew& skew : skews_) {
-    const int with_pod = skew.tally.At(node) + (skew.tally.counts_subject ? 1 : 0);
-    if (!skew.tally.Covers(node) || with_pod - skew.least > skew.rule->max_skew) return false;
+    const int with_pod = skew.counts.At(node) + (skew.counts.counts_subject ? 1 : 0);
+    if (!skew.counts.HasDomain(node) || with_pod - skew.minimum > skew.rule->max_skew) return false;
   }
   return PortsAreFree(node);
 }
 
 void Fit::Place(NodeId node) {
-  first_of_its_kind_ = false;
-  for (std::vector<Tally>* tallies : {&affinity_, &anti_affinity_}) {
-    for (Tally& tally : *tallies) {
-      if (tally.counts_subject) tally.Count(node);
+  first_matching_pod_ = false;
+  for (std::vector<DomainCounts>* terms : {&affinity_, &anti_affinity_}) {
+    for (DomainCounts& counts : *terms) {
+      if (counts.counts_subject) counts.Count(node);
     }
   }
   for (Skew& skew : skews_) {
-    if (skew.tally.counts_subject) skew.tally.Count(node);
+    if (skew.counts.counts_subject) skew.counts.Count(node);
   }
 }
 
-int Fit::CountRoom(int limit) && {
+int Fit::CountFitting(int limit) && {
   std::vector<std::pair<NodeId, int>> slots;
-  for (NodeId node = 0; node < verdicts_.size(); ++node) {
-    if (!Reaches(node)) continue;
+  for (NodeId node = 0; node < node_matches_.size(); ++node) {
+    if (!PassesNodeRules(node)) continue;
     const int times = index_.TimesFitting(requests_, node);
     if (times > 0) slots.emplace_back(node, rules_.host_ports.empty() ? times : 1);
   }
@@ -221,13 +223,13 @@ int Fit::CountRoom(int limit) && {
       ++room;
     }
     std::erase_if(slots, [](const auto& slot) { return slot.second == 0; });
-    for (Skew& skew : skews_) skew.FindLeast();
+    for (Skew& skew : skews_) skew.FindMinimum();
   }
   return std::min(room, limit);
 }
 
 bool Interfere(const PodInfo& a, const PodInfo& b) {
-  return SharePort(a, b) || Watches(a, b) || Watches(b, a);
+  return SharePort(a, b) || HasRuleMatching(a, b) || HasRuleMatching(b, a);
 }
 
 }  // namespace ballast::scheduling

@@ -15,47 +15,47 @@ class Fit {
   // False if some constraint cannot be judged. Then no node is allowed.
   [[nodiscard]] bool judged() const { return judged_; }
   // Whether the node passes the rules that no other pod's coming or going can change.
-  [[nodiscard]] bool Reaches(NodeId node) const {
-    return verdicts_[node].admitted && (volumes_.empty() || MountsVolumes(node));
+  [[nodiscard]] bool PassesNodeRules(NodeId node) const {
+    return node_matches_[node].admitted && (volumes_.empty() || MountsVolumes(node));
   }
   [[nodiscard]] bool Allows(NodeId node) const;
   // How many such pods could be scheduled one after another, up to `limit`.
-  [[nodiscard]] int CountRoom(int limit) &&;
+  [[nodiscard]] int CountFitting(int limit) &&;
 
  private:
   // Pods that one rule counts, by topology domain.
-  struct Tally {
+  struct DomainCounts {
     const Domains* domains;
     std::vector<int> pods;
     bool counts_subject = false;
 
-    explicit Tally(const Domains& all) : domains(&all), pods(all.count) {}
-    [[nodiscard]] bool Covers(NodeId node) const {
+    explicit DomainCounts(const Domains& all) : domains(&all), pods(all.count) {}
+    [[nodiscard]] bool HasDomain(NodeId node) const {
       return domains->of_node[node] != Domains::kNone;
     }
     [[nodiscard]] int At(NodeId node) const {
-      return Covers(node) ? pods[domains->of_node[node]] : 0;
+      return HasDomain(node) ? pods[domains->of_node[node]] : 0;
     }
     void Count(NodeId node) {
-      if (node != kNoNode && Covers(node)) ++pods[domains->of_node[node]];
+      if (node != kNoNode && HasDomain(node)) ++pods[domains->of_node[node]];
     }
   };
   struct Skew {
-    Tally tally;
+    DomainCounts counts;
     const TopologySpread* rule;
     std::vector<char> eligible;  // By domain.
-    int least = 0;
+    int minimum = 0;
 
-    void FindLeast();
+    void FindMinimum();
   };
 
   void FindVolumes();
-  void TallyAffinity();
-  void TallyAntiAffinity();
-  void TallySpread(const TopologySpread& rule);
-  void CountPodGroup(const PodGroup& group, Tally& tally) const;
+  void CountAffinity();
+  void CountAntiAffinity();
+  void CountSpread(const TopologySpread& rule);
+  void CountPodGroup(const PodGroup& group, DomainCounts& counts) const;
   void Place(NodeId node);
-  [[nodiscard]] bool Selects(const PodAffinityTerm& term, const PodInfo& carrier,
+  [[nodiscard]] bool Selects(const PodAffinityTerm& term, const PodInfo& rule_owner,
                              const PodInfo& other);
   [[nodiscard]] bool MountsVolumes(NodeId node) const;
   [[nodiscard]] bool PortsAreFree(NodeId node) const;
@@ -64,12 +64,12 @@ class Fit {
   const PodInfo& subject_;
   const PodScheduling& rules_;
   const Requests& requests_;
-  const std::vector<NodeVerdict>& verdicts_;
+  const std::vector<NodeMatch>& node_matches_;
   std::vector<const NodeAffinity*> volumes_;
-  std::vector<Tally> affinity_;
-  std::vector<Tally> anti_affinity_;
+  std::vector<DomainCounts> affinity_;
+  std::vector<DomainCounts> anti_affinity_;
   std::vector<Skew> skews_;
-  bool first_of_its_kind_ = false;
+  bool first_matching_pod_ = false;
   bool judged_;
 };
 

@@ -11,21 +11,21 @@ constexpr std::size_t kPodsSlot = 2;
 constexpr Milli kOnePod = 1000;
 
 // The labels of which a match must have one, for each term that names such a set.
-std::vector<std::vector<NameHash>> AnchorsOf(const Selector& selector) {
-  std::vector<std::vector<NameHash>> anchors;
+std::vector<std::vector<NameHash>> RequiredLabelSets(const Selector& selector) {
+  std::vector<std::vector<NameHash>> label_sets;
   for (const Requirement& term : selector.requirements()) {
     if (term.op != Requirement::Operator::kEquals && term.op != Requirement::Operator::kIn)
       continue;
-    std::vector<NameHash>& labels = anchors.emplace_back();
+    std::vector<NameHash>& labels = label_sets.emplace_back();
     for (const std::string& value : term.values) labels.push_back(HashLabel(term.key, value));
     labels.erase(std::unique(labels.begin(), labels.end()), labels.end());
   }
-  return anchors;
+  return label_sets;
 }
 
 // The entries of `index` under `key`, if any.
 template <typename Index>
-std::span<const typename Index::mapped_type::value_type> Under(
+std::span<const typename Index::mapped_type::value_type> EntriesAt(
     const Index& index, const typename Index::key_type& key) {
   const auto found = index.find(key);
   if (found == index.end()) return {};
@@ -34,11 +34,11 @@ std::span<const typename Index::mapped_type::value_type> Under(
 
 // The anchor with the fewest entries in `index`.
 template <typename Index>
-const std::vector<NameHash>& Rarest(const std::vector<std::vector<NameHash>>& anchors,
-                                    const Index& index) {
-  return *std::ranges::min_element(anchors, {}, [&](const std::vector<NameHash>& labels) {
+const std::vector<NameHash>& MostSelective(const std::vector<std::vector<NameHash>>& label_sets,
+                                           const Index& index) {
+  return *std::ranges::min_element(label_sets, {}, [&](const std::vector<NameHash>& labels) {
     std::size_t entries = 0;
-    for (const NameHash label : labels) entries += Under(index, label).size();
+    for (const NameHash label : labels) entries += EntriesAt(index, label).size();
     return entries;
   });
 }
@@ -57,16 +57,15 @@ NodeIndex::NodeIndex(const Snapshot& snapshot) : snapshot_(snapshot) {
     }
   }
   for (const Node* node : snapshot.nodes) {
-    node_ids_.emplace(node->name, accounts_.size());
-    Account& account = accounts_.emplace_back(Account{Requests(resource_names_.size() + 1)});
-    for (const auto& [name, amount] : node->allocatable.amounts)
-      account.free[SlotOf(name)] = amount;
-    account.allocatable_load = ToLoad(account.free);
+    node_ids_.emplace(node->name, states_.size());
+    NodeState& state = states_.emplace_back(NodeState{Requests(resource_names_.size() + 1)});
+    for (const auto& [name, amount] : node->allocatable.amounts) state.free[SlotOf(name)] = amount;
+    state.allocatable_load = ToLoad(state.free);
   }
-  for (const NamespaceView& home : snapshot.namespaces) {
-    for (const Pod* pod : home.pods) {
+  for (const NamespaceView& ns : snapshot.namespaces) {
+    for (const Pod* pod : ns.pods) {
       if (pod->finished()) continue;
-      const PodInfo& info = Add({pod, &home, FindNode(pod->placement->node_name)});
+      const PodInfo& info = Add({pod, &ns, FindNode(pod->placement->node_name)});
       if (const auto& owner = pod->identity->owner) by_owner_[owner->uid].push_back(&info);
     }
   }
@@ -75,32 +74,32 @@ NodeIndex::NodeIndex(const Snapshot& snapshot) : snapshot_(snapshot) {
 const PodInfo& NodeIndex::Add(const PodInfo& info) {
   const PodInfo& added = pods_.emplace_back(info);
   PodGroup& group =
-      groups_[{added.home, added.pod->identity.get(), added.pod->placement->scheduling.get()}];
+      groups_[{added.ns, added.pod->identity.get(), added.pod->placement->scheduling.get()}];
   group.push_back(&added);
   if (group.size() == 1) IndexPodGroup(group);
-  Charge(added, 1);
+  ApplyRequests(added, 1);
   return added;
 }
 
 void NodeIndex::Relocate(const PodInfo& info, NodeId node) {
-  Charge(info, -1);
+  ApplyRequests(info, -1);
   // Residents are const only to callers; they all live in `pods_`.
   const_cast<PodInfo&>(info).node = node;
-  Charge(info, 1);
+  ApplyRequests(info, 1);
 }
 
-void NodeIndex::Charge(const PodInfo& info, int sign) {
+void NodeIndex::ApplyRequests(const PodInfo& info, int sign) {
   if (info.node == kNoNode) return;
-  Account& account = accounts_[info.node];
+  NodeState& state = states_[info.node];
   const Requests& requests = RequestsOf(*info.pod);
   for (std::size_t slot = 0; slot < requests.size(); ++slot) {
-    account.free[slot] -= sign * requests[slot];
+    state.free[slot] -= sign * requests[slot];
   }
-  account.requested_load = account.allocatable_load - ToLoad(account.free);
+  state.requested_load = state.allocatable_load - ToLoad(state.free);
   if (sign > 0) {
-    account.pods.push_back(&info);
+    state.pods.push_back(&info);
   } else {
-    std::erase(account.pods, &info);
+    std::erase(state.pods, &info);
   }
 }
 
@@ -110,12 +109,12 @@ void NodeIndex::IndexPodGroup(const PodGroup& group) {
   }
   for (const PodAffinityTerm& term : group.front()->scheduling().anti_affinity) {
     if (!term.selector) continue;
-    const auto anchors = AnchorsOf(*term.selector);
-    if (anchors.empty()) {
+    const auto label_sets = RequiredLabelSets(*term.selector);
+    if (label_sets.empty()) {
       broad_anti_affinity_.push_back({&term, &group});
       continue;
     }
-    for (const NameHash label : Rarest(anchors, anti_affinity_by_label_)) {
+    for (const NameHash label : MostSelective(label_sets, anti_affinity_by_label_)) {
       anti_affinity_by_label_[label].push_back({&term, &group});
     }
   }
@@ -136,7 +135,7 @@ const NamespaceView* NodeIndex::FindNamespace(std::string_view name) const {
 }
 
 std::span<const PodInfo* const> NodeIndex::PodsOwnedBy(std::string_view owner_uid) const {
-  return Under(by_owner_, owner_uid);
+  return EntriesAt(by_owner_, owner_uid);
 }
 
 const Requests& NodeIndex::RequestsOf(const Pod& pod) const {
@@ -158,7 +157,7 @@ const Requests& NodeIndex::RequestsOf(const Pod& pod) const {
 }
 
 int NodeIndex::TimesFitting(const Requests& requests, NodeId node) const {
-  const Requests& free = accounts_[node].free;
+  const Requests& free = states_[node].free;
   Int128 times = std::numeric_limits<int>::max();
   for (std::size_t slot = 0; slot < requests.size(); ++slot) {
     if (requests[slot] > 0) times = std::clamp<Int128>(free[slot] / requests[slot], 0, times);
@@ -171,20 +170,20 @@ Load NodeIndex::ToLoad(const Requests& requests) {
           static_cast<double>(Saturate<Milli>(requests[kMemorySlot]))};
 }
 
-const std::vector<NodeVerdict>& NodeIndex::VerdictsOf(const NodeRules& rules) const {
+const std::vector<NodeMatch>& NodeIndex::NodeMatchesOf(const NodeRules& rules) const {
   // Compared by value: thousands of templates share a handful of rules.
-  for (const auto& [known, verdicts] : verdicts_) {
-    if (known == rules) return verdicts;
+  for (const auto& [known, node_matches] : node_matches_) {
+    if (known == rules) return node_matches;
   }
-  std::vector<NodeVerdict> verdicts;
-  verdicts.reserve(nodes().size());
+  std::vector<NodeMatch> node_matches;
+  node_matches.reserve(nodes().size());
   for (const Node* node : nodes()) {
     const bool selected = rules.Selects(*node);
     const bool tolerated = rules.ToleratesHardTaints(*node);
-    verdicts.push_back(
+    node_matches.push_back(
         {selected, tolerated, selected && tolerated && node->ready && !node->unschedulable});
   }
-  return verdicts_.emplace_back(rules, std::move(verdicts)).second;
+  return node_matches_.emplace_back(rules, std::move(node_matches)).second;
 }
 
 const Domains& NodeIndex::DomainsOf(const std::string& topology_key) const {
@@ -202,27 +201,27 @@ const Domains& NodeIndex::DomainsOf(const std::string& topology_key) const {
   return domains;
 }
 
-std::vector<const PodGroup*> NodeIndex::PodGroupsNear(const Selector& selector) const {
-  std::vector<const PodGroup*> near;
-  const auto anchors = AnchorsOf(selector);
-  if (anchors.empty()) {
-    for (const auto& [key, group] : groups_) near.push_back(&group);
-    return near;
+std::vector<const PodGroup*> NodeIndex::CandidatePodGroups(const Selector& selector) const {
+  std::vector<const PodGroup*> candidates;
+  const auto label_sets = RequiredLabelSets(selector);
+  if (label_sets.empty()) {
+    for (const auto& [key, group] : groups_) candidates.push_back(&group);
+    return candidates;
   }
-  for (const NameHash label : Rarest(anchors, groups_by_label_)) {
-    std::ranges::copy(Under(groups_by_label_, label), std::back_inserter(near));
+  for (const NameHash label : MostSelective(label_sets, groups_by_label_)) {
+    std::ranges::copy(EntriesAt(groups_by_label_, label), std::back_inserter(candidates));
   }
-  return near;
+  return candidates;
 }
 
-std::vector<NodeIndex::AntiAffinityTerm> NodeIndex::AntiAffinityTermsNear(
+std::vector<NodeIndex::AntiAffinityTerm> NodeIndex::CandidateAntiAffinityTerms(
     const Labels& labels) const {
-  std::vector<AntiAffinityTerm> near = broad_anti_affinity_;
+  std::vector<AntiAffinityTerm> candidates = broad_anti_affinity_;
   for (const auto& [key, value] : labels.entries()) {
-    std::ranges::copy(Under(anti_affinity_by_label_, HashLabel(key, value)),
-                      std::back_inserter(near));
+    std::ranges::copy(EntriesAt(anti_affinity_by_label_, HashLabel(key, value)),
+                      std::back_inserter(candidates));
   }
-  return near;
+  return candidates;
 }
 
 }  // namespace ballast::scheduling

@@ -21,7 +21,7 @@ using Requests = std::vector<Int128>;
 // A pod that has not finished, and where it counts.
 struct PodInfo {
   const Pod* pod = nullptr;
-  const NamespaceView* home = nullptr;
+  const NamespaceView* ns = nullptr;
   NodeId node = kNoNode;
 
   // Constrains nothing, and is unjudgeable, if the pod carries none.
@@ -43,7 +43,7 @@ struct Domains {
 };
 
 // What one set of NodeRules makes of a node.
-struct NodeVerdict {
+struct NodeMatch {
   bool selected = false;
   bool tolerated = false;
   bool admitted = false;  // Both, on a node that is ready and not cordoned.
@@ -55,7 +55,7 @@ class NodeIndex {
  public:
   struct AntiAffinityTerm {
     const PodAffinityTerm* term;
-    const PodGroup* carriers;
+    const PodGroup* rule_owners;
   };
 
   explicit NodeIndex(const Snapshot& snapshot);
@@ -73,14 +73,14 @@ class NodeIndex {
   [[nodiscard]] NodeId FindNode(std::string_view name) const;
   [[nodiscard]] const NamespaceView* FindNamespace(std::string_view name) const;
   [[nodiscard]] std::span<const PodInfo* const> PodsOn(NodeId node) const {
-    return accounts_[node].pods;
+    return states_[node].pods;
   }
   [[nodiscard]] std::span<const PodInfo* const> PodsOwnedBy(std::string_view owner_uid) const;
 
   // Cached by address, so the pod's resources must outlive the cluster.
   [[nodiscard]] const Requests& RequestsOf(const Pod& pod) const;
   [[nodiscard]] bool HasRoom(const Requests& requests, NodeId node) const {
-    const Requests& free = accounts_[node].free;
+    const Requests& free = states_[node].free;
     for (std::size_t slot = 0; slot < requests.size(); ++slot) {
       if (requests[slot] > 0 && requests[slot] > free[slot]) return false;
     }
@@ -88,19 +88,20 @@ class NodeIndex {
   }
   // How many times `requests` fits in what the node has left.
   [[nodiscard]] int TimesFitting(const Requests& requests, NodeId node) const;
-  [[nodiscard]] Load Allocatable(NodeId node) const { return accounts_[node].allocatable_load; }
-  [[nodiscard]] Load Requested(NodeId node) const { return accounts_[node].requested_load; }
+  [[nodiscard]] Load Allocatable(NodeId node) const { return states_[node].allocatable_load; }
+  [[nodiscard]] Load Requested(NodeId node) const { return states_[node].requested_load; }
   [[nodiscard]] static Load ToLoad(const Requests& requests);
 
-  [[nodiscard]] const std::vector<NodeVerdict>& VerdictsOf(const NodeRules& rules) const;
+  [[nodiscard]] const std::vector<NodeMatch>& NodeMatchesOf(const NodeRules& rules) const;
   [[nodiscard]] const Domains& DomainsOf(const std::string& topology_key) const;
   // At least the cohorts that `selector` matches, each once.
-  [[nodiscard]] std::vector<const PodGroup*> PodGroupsNear(const Selector& selector) const;
+  [[nodiscard]] std::vector<const PodGroup*> CandidatePodGroups(const Selector& selector) const;
   // At least the anti-affinity terms that match `labels`.
-  [[nodiscard]] std::vector<AntiAffinityTerm> AntiAffinityTermsNear(const Labels& labels) const;
+  [[nodiscard]] std::vector<AntiAffinityTerm> CandidateAntiAffinityTerms(
+      const Labels& labels) const;
 
  private:
-  struct Account {
+  struct NodeState {
     Requests free;
     Load allocatable_load;
     Load requested_load;
@@ -108,13 +109,13 @@ class NodeIndex {
   };
   using PodGroupKey = std::tuple<const NamespaceView*, const PodIdentity*, const PodScheduling*>;
 
-  void Charge(const PodInfo& info, int sign);
+  void ApplyRequests(const PodInfo& info, int sign);
   void IndexPodGroup(const PodGroup& group);
   [[nodiscard]] std::size_t SlotOf(std::string_view resource) const;
 
   const Snapshot& snapshot_;
   std::vector<std::string_view> resource_names_{"cpu", "memory", "pods"};
-  std::vector<Account> accounts_;
+  std::vector<NodeState> states_;
   std::deque<PodInfo> pods_;
   std::unordered_map<std::string_view, NodeId> node_ids_;
   std::unordered_map<std::string_view, std::vector<const PodInfo*>> by_owner_;
@@ -123,7 +124,7 @@ class NodeIndex {
   std::unordered_map<NameHash, std::vector<AntiAffinityTerm>> anti_affinity_by_label_;
   std::vector<AntiAffinityTerm> broad_anti_affinity_;
   mutable std::unordered_map<const PodResources*, Requests> requests_;
-  mutable std::deque<std::pair<NodeRules, std::vector<NodeVerdict>>> verdicts_;
+  mutable std::deque<std::pair<NodeRules, std::vector<NodeMatch>>> node_matches_;
   mutable std::unordered_map<std::string, Domains> domains_;
 };
 

@@ -4,11 +4,11 @@ namespace ballast::scheduling {
 namespace {
 
 // A sample is already old when it is read, so under a short window it outlasts the gap.
-Duration LongestAge(const WindowOptions& options) {
+Duration MaxSampleAge(const WindowOptions& options) {
   return std::max(options.max_gap, std::min(2 * options.max_gap, WindowOptions{}.max_gap));
 }
 
-bool Breaks(const WindowOptions& options, Sample last, Sample next) {
+bool IsGap(const WindowOptions& options, Sample last, Sample next) {
   return next.at - last.at > OnWallClock(options.max_gap);
 }
 
@@ -19,7 +19,7 @@ Load LoadOf(Sample sample) {
 }  // namespace
 
 bool UsageHistory::IsFresh(Timestamp at, Timestamp now) const {
-  const auto age = OnWallClock(LongestAge(options_));
+  const auto age = OnWallClock(MaxSampleAge(options_));
   return at >= now - age && at <= now + age;
 }
 
@@ -31,7 +31,7 @@ void UsageHistory::RecordNode(std::string_view name, Sample sample, Timestamp no
   if (!IsUsable(sample, now)) return;
   std::vector<Sample>& series = nodes_[HashName(name)];
   if (!series.empty() && sample.at <= series.back().at) return;
-  if (!series.empty() && Breaks(options_, series.back(), sample)) series.clear();
+  if (!series.empty() && IsGap(options_, series.back(), sample)) series.clear();
   series.push_back(sample);
   // One sample at or before the window's start stays, as proof that the window is covered.
   while (series.size() > 2 && sample.at - series[1].at >= options_.length) {
@@ -45,7 +45,7 @@ void UsageHistory::RecordPod(std::string_view ns, std::string_view name, Sample 
   const auto [entry, added] = pods_.try_emplace(HashLabel(ns, name));
   PodSeries& series = entry->second;
   if (!added && sample.at <= series.latest.at) return;
-  if (added || Breaks(options_, series.latest, sample)) series = {.period_start = sample.at};
+  if (added || IsGap(options_, series.latest, sample)) series = {.period_start = sample.at};
   if (sample.at - series.period_start >= options_.length) {
     series = {.period_start = sample.at, .earlier_peak = series.peak};
   }
@@ -55,7 +55,7 @@ void UsageHistory::RecordPod(std::string_view ns, std::string_view name, Sample 
 
 void UsageHistory::Prune(Timestamp now) {
   // A series that is stale by the clock can still be continued by a sample that is on its way.
-  const Timestamp oldest = now - OnWallClock(LongestAge(options_) + options_.max_gap);
+  const Timestamp oldest = now - OnWallClock(MaxSampleAge(options_) + options_.max_gap);
   std::erase_if(nodes_, [&](const auto& entry) { return entry.second.back().at < oldest; });
   std::erase_if(pods_, [&](const auto& entry) { return entry.second.latest.at < oldest; });
 }
@@ -65,10 +65,10 @@ std::optional<NodeUsage> UsageHistory::OfNode(std::string_view name, Timestamp n
   if (found == nodes_.end() || !IsFresh(found->second.back().at, now)) return std::nullopt;
   const std::vector<Sample>& series = found->second;
   const Load latest = LoadOf(series.back());
-  NodeUsage usage{.at = series.back().at, .latest = latest, .least = latest};
+  NodeUsage usage{.at = series.back().at, .latest = latest, .minimum = latest};
   Load sum;
   for (const Sample& sample : series) {
-    usage.least = Min(usage.least, LoadOf(sample));
+    usage.minimum = Min(usage.minimum, LoadOf(sample));
     usage.peak = Max(usage.peak, LoadOf(sample));
     sum += LoadOf(sample);
   }

@@ -27,7 +27,7 @@ struct WindowOptions {
 struct NodeUsage {
   Timestamp at{};  // Of the latest sample.
   Load latest;
-  Load least;
+  Load minimum;
   Load mean;
   Load peak;
   bool whole_window = false;  // Unbroken samples span the window.

@@ -20,19 +20,19 @@ std::vector<std::optional<double>> ScoreNodes(const scheduling::NodeIndex& index
 
 MemberCapacity MeasureMember(const scheduling::NodeIndex& index,
                              std::span<const std::optional<double>> node_scores,
-                             const scheduling::NamespaceView& home, const Pod& pod, int limit) {
-  const scheduling::PodInfo subject{&pod, &home};
+                             const scheduling::NamespaceView& ns, const Pod& pod, int limit) {
+  const scheduling::PodInfo subject{&pod, &ns};
   scheduling::Fit fit(index, subject);
   double sum = 0;
   int measured = 0;
   for (scheduling::NodeId node = 0; node < node_scores.size(); ++node) {
-    if (!node_scores[node] || !fit.Reaches(node)) continue;
+    if (!node_scores[node] || !fit.PassesNodeRules(node)) continue;
     sum += *node_scores[node];
     ++measured;
   }
   MemberCapacity result;
   if (measured > 0) result.score = static_cast<int>(sum / measured);
-  if (fit.judged()) result.room = std::move(fit).CountRoom(limit);
+  if (fit.judged()) result.room = std::move(fit).CountFitting(limit);
   return result;
 }
 

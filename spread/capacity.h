@@ -22,11 +22,11 @@ struct MemberCapacity {
                                                             scheduling::ScoreWeights weights,
                                                             Timestamp now);
 
-// `pod` is made from the member's template, and must outlive `index`, as `home` must be one of
+// `pod` is made from the member's template, and must outlive `index`, as `ns` must be one of
 // its snapshot's namespaces. Room is counted no further than `limit`.
 [[nodiscard]] MemberCapacity MeasureMember(const scheduling::NodeIndex& index,
                                            std::span<const std::optional<double>> node_scores,
-                                           const scheduling::NamespaceView& home, const Pod& pod,
+                                           const scheduling::NamespaceView& ns, const Pod& pod,
                                            int limit);
 
 }  // namespace ballast::spread

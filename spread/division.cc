@@ -27,11 +27,11 @@ class Divider {
         FillByWeight();
         break;
       case Division::kDynamicWeight:
-        AdjustHoldings(/*aggregate=*/false);
+        AdjustCurrent(/*aggregate=*/false);
         FillEmptyGroups();
         break;
       case Division::kAggregated:
-        AdjustHoldings(/*aggregate=*/true);
+        AdjustCurrent(/*aggregate=*/true);
         break;
       case Division::kDuplicated:
         parts_.assign(parts_.size(), replicas_);
@@ -58,71 +58,71 @@ class Divider {
 
   // Equal weights make Webster's method fill the lowest first.
   void FillEvenly(bool overflow) {
-    std::vector<std::vector<Party>> members(groups_.size());
-    std::vector<Party> groups(groups_.size(), Party{.limit = 0});
+    std::vector<std::vector<Allocation>> members(groups_.size());
+    std::vector<Allocation> groups(groups_.size(), Allocation{.limit = 0});
     for (std::size_t index = 0; index < parts_.size(); ++index) {
       const Recipient& recipient = recipients_[index];
       const int limit = overflow && recipient.reachable
                             ? kUnlimited
                             : std::max(recipient.available, parts_[index]);
       members[recipient.group].push_back({1, parts_[index], limit, recipient.held});
-      Party& group = groups[recipient.group];
-      group.seats += parts_[index];
+      Allocation& group = groups[recipient.group];
+      group.replicas += parts_[index];
       group.limit = Saturate<int>(Int128{group.limit} + limit);
       group.held = Saturate<int>(Int128{group.held} + recipient.held);
     }
     Apportion(static_cast<int>(Missing()), groups);
     for (std::size_t group = 0; group < groups.size(); ++group) {
-      Apportion(static_cast<int>(groups[group].seats - PartOfGroup(group)), members[group]);
+      Apportion(static_cast<int>(groups[group].replicas - PartOfGroup(group)), members[group]);
       for (std::size_t at = 0; at < members[group].size(); ++at) {
-        parts_[groups_[group][at]] = members[group][at].seats;
+        parts_[groups_[group][at]] = members[group][at].replicas;
       }
     }
   }
 
   // Static weights are the user's order, so only pods that cannot run limit them.
   void FillByWeight() {
-    std::vector<Party> parties;
-    parties.reserve(parts_.size());
+    std::vector<Allocation> allocations;
+    allocations.reserve(parts_.size());
     for (const Recipient& each : recipients_) {
-      parties.push_back({each.weight, 0,
-                         each.impaired || !each.reachable ? each.available : kUnlimited,
-                         each.held});
+      allocations.push_back({each.weight, 0,
+                             each.impaired || !each.reachable ? each.available : kUnlimited,
+                             each.held});
     }
-    const auto claim = [&](std::size_t index) {
-      const Party& party = parties[index];
-      return std::tuple(party.limit > 0 ? -party.weight : 0, party.held == 0, index);
+    const auto rank = [&](std::size_t index) {
+      const Allocation& allocation = allocations[index];
+      return std::tuple(allocation.limit > 0 ? -allocation.weight : 0, allocation.held == 0, index);
     };
     std::vector<std::size_t> firsts;
     for (const auto& group : groups_) {
       if (group.empty()) continue;
-      const std::size_t first = std::ranges::min(group, {}, claim);
-      if (std::get<0>(claim(first)) < 0) firsts.push_back(first);
+      const std::size_t first = std::ranges::min(group, {}, rank);
+      if (std::get<0>(rank(first)) < 0) firsts.push_back(first);
     }
-    std::ranges::sort(firsts, {}, claim);
+    std::ranges::sort(firsts, {}, rank);
     firsts.resize(std::min<std::size_t>(firsts.size(), replicas_));
-    for (const std::size_t index : firsts) parties[index].seats = 1;
-    Apportion(replicas_ - static_cast<int>(firsts.size()), parties);
-    std::ranges::transform(parties, parts_.begin(), &Party::seats);
+    for (const std::size_t index : firsts) allocations[index].replicas = 1;
+    Apportion(replicas_ - static_cast<int>(firsts.size()), allocations);
+    std::ranges::transform(allocations, parts_.begin(), &Allocation::replicas);
   }
 
   // Divides only an increase, by room; a decrease keeps the proportions.
-  void AdjustHoldings(bool aggregate) {
+  void AdjustCurrent(bool aggregate) {
     std::ranges::transform(recipients_, parts_.begin(), [](const Recipient& each) {
       return std::min(each.held, each.available);
     });
     const bool growing = Missing() >= 0;
-    const int seats = growing ? static_cast<int>(Missing()) : replicas_;
-    std::vector<Party> parties;
-    parties.reserve(parts_.size());
+    const int replicas = growing ? static_cast<int>(Missing()) : replicas_;
+    std::vector<Allocation> allocations;
+    allocations.reserve(parts_.size());
     for (std::size_t index = 0; index < parts_.size(); ++index) {
       const int weight = growing ? RoomOf(index) : parts_[index];
-      parties.push_back({.weight = weight, .limit = weight});
+      allocations.push_back({.weight = weight, .limit = weight});
     }
-    if (aggregate) KeepFewest(seats, parties);
-    Apportion(seats, parties);
+    if (aggregate) KeepFewest(replicas, allocations);
+    Apportion(replicas, allocations);
     for (std::size_t index = 0; index < parts_.size(); ++index) {
-      parts_[index] = (growing ? parts_[index] : 0) + parties[index].seats;
+      parts_[index] = (growing ? parts_[index] : 0) + allocations[index].replicas;
     }
     // Pods that fit nowhere wait where they are, where a node may already be coming for them.
     std::int64_t missing = Missing();
@@ -135,15 +135,15 @@ class Divider {
     }
   }
 
-  void KeepFewest(std::int64_t seats, std::vector<Party>& parties) const {
-    std::vector<std::size_t> order(parties.size());
+  void KeepFewest(std::int64_t replicas, std::vector<Allocation>& allocations) const {
+    std::vector<std::size_t> order(allocations.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, [&](std::size_t index) {
-      return std::tuple(parts_[index] == 0, -parties[index].weight, index);
+      return std::tuple(parts_[index] == 0, -allocations[index].weight, index);
     });
     for (const std::size_t index : order) {
-      if (seats <= 0) parties[index].weight = 0;
-      seats -= parties[index].weight;
+      if (replicas <= 0) allocations[index].weight = 0;
+      replicas -= allocations[index].weight;
     }
   }
 
@@ -157,19 +157,19 @@ class Divider {
       const Recipient& each = recipients_[index];
       return std::tuple(sums[each.group] == 0 && RoomOf(index) > 0, each.held, RoomOf(index));
     };
-    const auto plenty = [&](std::size_t index) {
+    const auto surplus = [&](std::size_t index) {
       const Recipient& each = recipients_[index];
       return std::tuple(sums[each.group] > 1 && parts_[index] > 0, parts_[index] > each.held,
                         parts_[index]);
     };
     while (!all.empty()) {
-      const std::size_t taker = std::ranges::max(all, {}, need);
-      const std::size_t giver = std::ranges::max(all, {}, plenty);
-      if (!std::get<0>(need(taker)) || !std::get<0>(plenty(giver))) return;
-      --parts_[giver];
-      --sums[recipients_[giver].group];
-      ++parts_[taker];
-      ++sums[recipients_[taker].group];
+      const std::size_t receiver = std::ranges::max(all, {}, need);
+      const std::size_t donor = std::ranges::max(all, {}, surplus);
+      if (!std::get<0>(need(receiver)) || !std::get<0>(surplus(donor))) return;
+      --parts_[donor];
+      --sums[recipients_[donor].group];
+      ++parts_[receiver];
+      ++sums[recipients_[receiver].group];
     }
   }
 

@@ -9,12 +9,12 @@
 namespace ballast::spread {
 namespace {
 
-using Tenure = SpreadMemory::Tenure;
+using Selection = SpreadMemory::Selection;
 
 // Over any group score, so that only a lack of room unseats a group, and never its score.
-constexpr std::int64_t kPointsForTenure = std::int64_t{1} << 43;
+constexpr std::int64_t kPointsForSelection = std::int64_t{1} << 43;
 
-struct Participant {
+struct MemberInfo {
   const SpreadMember* spec;
   const MemberState* state;
   SpreadMemory::Member* memory;
@@ -24,22 +24,22 @@ struct Participant {
   [[nodiscard]] bool lost() const { return !recipient.reachable && recipient.impaired; }
 };
 
-struct Contender {
-  std::vector<Participant*> members;
-  Tenure tenure = Tenure::kNone;
-  Offer offer;
+struct GroupInfo {
+  std::vector<MemberInfo*> members;
+  Selection selection = Selection::kNone;
+  Candidate candidate;
   bool usable = false;
   bool impaired = false;
 };
 
 // Works out how many replicas a member can be given, and whether trouble is the reason.
-void JudgeHealth(Participant& member, const SpreadOptions& options, Instant now) {
+void AssessHealth(MemberInfo& member, const SpreadOptions& options, Instant now) {
   const MemberState& state = *member.state;
   SpreadMemory::Member& memory = *member.memory;
-  const bool troubled = !state.reachable || state.stuck > 0;
-  memory.troubled_since =
-      troubled ? std::optional(memory.troubled_since.value_or(now)) : std::nullopt;
-  const bool lasting = troubled && now - *memory.troubled_since >= options.patience;
+  const bool unhealthy = !state.reachable || state.stuck > 0;
+  memory.unhealthy_since =
+      unhealthy ? std::optional(memory.unhealthy_since.value_or(now)) : std::nullopt;
+  const bool lasting = unhealthy && now - *memory.unhealthy_since >= options.patience;
   Recipient& recipient = member.recipient;
   recipient.reachable = state.reachable;
   if (!state.reachable) {
@@ -60,23 +60,25 @@ void JudgeHealth(Participant& member, const SpreadOptions& options, Instant now)
 }
 
 // Under the divisions that build on what is held, a share comes back only if it is handed back.
-void ReturnDisplaced(std::span<Participant* const> members) {
+void ReturnDisplaced(std::span<MemberInfo* const> members) {
   auto host = members.begin();
-  for (Participant* member : members) {
+  for (MemberInfo* member : members) {
     int& displaced = member->memory->displaced;
-    Recipient& home = member->recipient;
-    while (displaced > 0 && !home.impaired && home.held < home.available && host != members.end()) {
-      int& sheltered = (*host)->memory->sheltered;
-      int& hosted = (*host)->recipient.held;
-      if (sheltered == 0 || hosted == 0) {
+    Recipient& recipient = member->recipient;
+    while (displaced > 0 && !recipient.impaired && recipient.held < recipient.available &&
+           host != members.end()) {
+      int& absorbed = (*host)->memory->absorbed;
+      int& host_held = (*host)->recipient.held;
+      if (absorbed == 0 || host_held == 0) {
         ++host;
         continue;
       }
-      const int count = std::min({displaced, home.available - home.held, sheltered, hosted});
+      const int count =
+          std::min({displaced, recipient.available - recipient.held, absorbed, host_held});
       displaced -= count;
-      sheltered -= count;
-      hosted -= count;
-      home.held += count;
+      absorbed -= count;
+      host_held -= count;
+      recipient.held += count;
     }
   }
 }
@@ -103,101 +105,101 @@ class SpreadPlanner {
                           {.weight = weighted ? member.weight : 1, .held = kept.share}});
     }
     std::ranges::sort(members_, {},
-                      [](const Participant& each) { return std::string_view(each.spec->name); });
+                      [](const MemberInfo& each) { return std::string_view(each.spec->name); });
     if (ReversesTies(uid)) std::ranges::reverse(members_);
     FormGroups(memory);
   }
 
   SpreadPlan Run(const SpreadOptions& options, Instant now) && {
-    for (Participant& member : members_) JudgeHealth(member, options, now);
-    const int most =
+    for (MemberInfo& member : members_) AssessHealth(member, options, now);
+    const int max_groups =
         std::min(spec_.max_groups.value_or(kUnlimited), static_cast<int>(groups_.size()));
-    const int least = spec_.min_groups.value_or(most);
-    for (std::size_t group = 0; group < groups_.size(); ++group) ScoreGroup(group, least);
-    Select(least, most);
+    const int min_groups = spec_.min_groups.value_or(max_groups);
+    for (std::size_t group = 0; group < groups_.size(); ++group) ScoreGroup(group, min_groups);
+    Select(min_groups, max_groups);
     DivideShares();
-    StepTowardShares();
+    MoveTowardShares();
     return std::move(plan_);
   }
 
  private:
   void FormGroups(const SpreadMemory& memory) {
     std::map<std::string_view, std::size_t> numbers;
-    for (Participant& member : members_) {
+    for (MemberInfo& member : members_) {
       const auto [entry, added] = numbers.try_emplace(member.spec->group, groups_.size());
       if (added) {
         groups_.emplace_back();
         plan_.groups.push_back({member.spec->group});
       }
       member.recipient.group = entry->second;
-      Contender& group = groups_[entry->second];
+      GroupInfo& group = groups_[entry->second];
       group.members.push_back(&member);
       if (const auto known = memory.groups.find(member.spec->group); known != memory.groups.end()) {
-        group.tenure = known->second;
+        group.selection = known->second;
       } else if (member.state->replicas > 0) {
-        group.tenure = Tenure::kSelected;
+        group.selection = Selection::kSelected;
       }
     }
   }
 
-  void ScoreGroup(std::size_t index, int least) {
-    Contender& group = groups_[index];
+  void ScoreGroup(std::size_t index, int min_groups) {
+    GroupInfo& group = groups_[index];
     SpreadPlan::Group& report = plan_.groups[index];
-    std::vector<Offer> offers;
-    for (const Participant* member : group.members) {
+    std::vector<Candidate> candidates;
+    for (const MemberInfo* member : group.members) {
       group.impaired = group.impaired || member->recipient.impaired;
       if (member->lost() || member->recipient.weight == 0) continue;
-      offers.push_back({member->state->score, member->recipient.available});
-      group.offer.available += member->recipient.available;
+      candidates.push_back({member->state->score, member->recipient.available});
+      group.candidate.available += member->recipient.available;
     }
-    std::ranges::sort(offers, std::greater{},
-                      [](Offer each) { return std::pair(each.score, each.available); });
+    std::ranges::sort(candidates, std::greater{},
+                      [](Candidate each) { return std::pair(each.score, each.available); });
     report.score = spec_.division == Division::kDuplicated
-                       ? DuplicatedGroupScore(offers, spec_.replicas)
-                       : DividedGroupScore(offers, spec_.replicas, least);
-    group.usable = !offers.empty();
-    const bool failed = group.impaired && group.offer.available == 0;
-    group.offer.score =
-        failed ? -1 : report.score + kPointsForTenure * static_cast<int>(group.tenure);
+                       ? DuplicatedGroupScore(candidates, spec_.replicas)
+                       : DividedGroupScore(candidates, spec_.replicas, min_groups);
+    group.usable = !candidates.empty();
+    const bool failed = group.impaired && group.candidate.available == 0;
+    group.candidate.score =
+        failed ? -1 : report.score + kPointsForSelection * static_cast<int>(group.selection);
   }
 
-  void Select(int least, int most) {
+  void Select(int min_groups, int max_groups) {
     std::vector<std::size_t> usable;
-    std::vector<Offer> offers;
-    int incumbents = 0;
-    bool standing_in = false;
+    std::vector<Candidate> candidates;
+    int already_selected = 0;
+    bool substituting = false;
     for (std::size_t index = 0; index < groups_.size(); ++index) {
-      const Contender& group = groups_[index];
-      if (group.tenure == Tenure::kSelected) {
-        ++incumbents;
-        standing_in = standing_in || group.impaired;
+      const GroupInfo& group = groups_[index];
+      if (group.selection == Selection::kSelected) {
+        ++already_selected;
+        substituting = substituting || group.impaired;
       }
       if (!group.usable) continue;
       usable.push_back(index);
-      offers.push_back(group.offer);
+      candidates.push_back(group.candidate);
     }
-    plan_.too_few_groups = spec_.min_groups && std::ssize(usable) < least;
+    plan_.too_few_groups = spec_.min_groups && std::ssize(usable) < min_groups;
     // A group is not dropped merely because fewer would now do: that would move its replicas.
     const int needed = spec_.division == Division::kDuplicated ? 0 : spec_.replicas;
     for (const std::size_t chosen :
-         SelectGroups(offers, std::max(least, incumbents), most, needed)) {
+         SelectGroups(candidates, std::max(min_groups, already_selected), max_groups, needed)) {
       plan_.groups[usable[chosen]].selected = true;
     }
     for (std::size_t index = 0; index < groups_.size(); ++index) {
       const bool selected = plan_.groups[index].selected;
-      Tenure tenure = selected ? Tenure::kSelected : Tenure::kNone;
-      if (standing_in && groups_[index].tenure == Tenure::kSelected) {
-        tenure = Tenure::kSelected;
-      } else if (standing_in && selected) {
-        tenure = Tenure::kStandIn;
+      Selection selection = selected ? Selection::kSelected : Selection::kNone;
+      if (substituting && groups_[index].selection == Selection::kSelected) {
+        selection = Selection::kSelected;
+      } else if (substituting && selected) {
+        selection = Selection::kSubstitute;
       }
-      plan_.memory.groups[plan_.groups[index].name] = tenure;
+      plan_.memory.groups[plan_.groups[index].name] = selection;
     }
   }
 
   void DivideShares() {
-    std::vector<Participant*> chosen;
-    for (Participant& member : members_) {
+    std::vector<MemberInfo*> chosen;
+    for (MemberInfo& member : members_) {
       const bool selected = plan_.groups[member.recipient.group].selected;
       if (selected && !member.lost() && member.recipient.weight > 0) chosen.push_back(&member);
     }
@@ -205,45 +207,45 @@ class SpreadPlanner {
         spec_.division == Division::kDynamicWeight || spec_.division == Division::kAggregated;
     if (cumulative) ReturnDisplaced(chosen);
     std::vector<Recipient> recipients(chosen.size());
-    std::ranges::transform(chosen, recipients.begin(), &Participant::recipient);
+    std::ranges::transform(chosen, recipients.begin(), &MemberInfo::recipient);
     const std::vector<int> shares = Divide(spec_.division, spec_.replicas, recipients);
     for (std::size_t index = 0; index < chosen.size(); ++index) {
       chosen[index]->plan->share = shares[index];
       plan_.groups[recipients[index].group].share += shares[index];
       plan_.unplaced += std::max(shares[index] - recipients[index].available, 0);
     }
-    if (cumulative) NoteDisplaced();
+    if (cumulative) RecordDisplaced();
   }
 
-  void NoteDisplaced() {
-    std::int64_t fled = 0;
-    for (Participant& member : members_) {
+  void RecordDisplaced() {
+    std::int64_t moved = 0;
+    for (MemberInfo& member : members_) {
       const int loss = member.recipient.held - member.plan->share;
       if (!member.recipient.impaired || loss <= 0) continue;
       member.memory->displaced = Saturate<int>(Int128{member.memory->displaced} + loss);
-      fled += loss;
+      moved += loss;
     }
-    for (Participant& member : members_) {
+    for (MemberInfo& member : members_) {
       const auto taken =
-          std::clamp<std::int64_t>(member.plan->share - member.recipient.held, 0, fled);
-      member.memory->sheltered =
-          Saturate<int>(std::min<Int128>(member.memory->sheltered + taken, member.plan->share));
-      fled -= taken;
+          std::clamp<std::int64_t>(member.plan->share - member.recipient.held, 0, moved);
+      member.memory->absorbed =
+          Saturate<int>(std::min<Int128>(member.memory->absorbed + taken, member.plan->share));
+      moved -= taken;
     }
   }
 
   // Receivers grow at once. Givers keep as many replicas as the receivers have yet to prove.
-  void StepTowardShares() {
+  void MoveTowardShares() {
     std::int64_t awaited = 0;
     bool anywhere = false;
-    for (Participant& member : members_) {
+    for (MemberInfo& member : members_) {
       const MemberState& state = *member.state;
       SpreadMemory::Member& memory = *member.memory;
       memory.share = member.plan->share;
-      memory.proven =
-          state.reachable ? std::min(std::max(memory.proven, state.ready), memory.share) : 0;
+      memory.seen_ready =
+          state.reachable ? std::min(std::max(memory.seen_ready, state.ready), memory.share) : 0;
       if (!state.reachable || state.replicas <= memory.share)
-        awaited += memory.share - memory.proven;
+        awaited += memory.share - memory.seen_ready;
       anywhere = anywhere || memory.share > 0;
       member.plan->impaired = member.recipient.impaired;
       member.plan->replicas = state.reachable ? memory.share : state.replicas;
@@ -251,7 +253,7 @@ class SpreadPlanner {
     if (!anywhere) plan_.unplaced = awaited = spec_.replicas;
     // Pods that serve are kept before pods that do not.
     for (const bool serving : {true, false}) {
-      for (Participant& member : members_) {
+      for (MemberInfo& member : members_) {
         const MemberState& state = *member.state;
         const int worth_keeping = serving ? std::min(state.ready, state.replicas) : state.replicas;
         const auto kept =
@@ -264,8 +266,8 @@ class SpreadPlanner {
   }
 
   const SpreadSpec& spec_;
-  std::vector<Participant> members_;  // In the order in which they win ties.
-  std::vector<Contender> groups_;
+  std::vector<MemberInfo> members_;  // In the order in which they win ties.
+  std::vector<GroupInfo> groups_;
   SpreadPlan plan_;
 };
 

@@ -33,17 +33,17 @@ struct SpreadOptions {
 struct SpreadMemory {
   struct Member {
     int share = 0;
-    int proven = 0;     // The part of its share that has been seen ready.
-    int displaced = 0;  // Replicas that trouble drove away from it.
-    int sheltered = 0;  // Replicas that it holds for others.
-    std::optional<Instant> troubled_since;
+    int seen_ready = 0;  // The part of its share that has been seen ready.
+    int displaced = 0;   // Replicas that trouble drove away from it.
+    int absorbed = 0;    // Replicas that it holds for others.
+    std::optional<Instant> unhealthy_since;
     std::optional<Instant> limited_until;
     int limit = 0;  // What it proved able to run.
   };
-  enum class Tenure : std::uint8_t { kNone, kStandIn, kSelected };
+  enum class Selection : std::uint8_t { kNone, kSubstitute, kSelected };
 
   std::map<std::string, Member, std::less<>> members;
-  std::map<std::string, Tenure, std::less<>> groups;
+  std::map<std::string, Selection, std::less<>> groups;
 };
 
 struct SpreadPlan {

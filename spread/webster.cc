@@ -9,53 +9,54 @@
 namespace ballast::spread {
 namespace {
 
-// What a party holds once it has every seat whose quotient is over `bar`.
-int SeatsOver(const Party& party, double bar) {
-  if (party.weight <= 0 || party.seats >= party.limit) return party.seats;
-  const double seats = std::ceil((static_cast<double>(party.weight) / bar - 1) / 2);
-  return static_cast<int>(std::clamp<double>(seats, party.seats, party.limit));
+// What a party holds once it has every seat whose quotient is over `cutoff`.
+int ReplicasOver(const Allocation& allocation, double cutoff) {
+  if (allocation.weight <= 0 || allocation.replicas >= allocation.limit) return allocation.replicas;
+  const double replicas = std::ceil((static_cast<double>(allocation.weight) / cutoff - 1) / 2);
+  return static_cast<int>(std::clamp<double>(replicas, allocation.replicas, allocation.limit));
 }
 
 // Hands out, all at once, seats that are certain to be won. Returns how many.
-int ApportionCertainSeats(int seats, std::span<Party> parties) {
+int ApportionInBulk(int replicas, std::span<Allocation> allocations) {
   double low = 1e-11;  // Under any quotient.
   double high = 1e20;  // Over any.
   for (int round = 0; round < 48; ++round) {
-    const double bar = std::sqrt(low * high);
+    const double cutoff = std::sqrt(low * high);
     std::int64_t added = 0;
-    for (const Party& party : parties) added += SeatsOver(party, bar) - party.seats;
-    (added > seats ? low : high) = bar;
+    for (const Allocation& allocation : allocations)
+      added += ReplicasOver(allocation, cutoff) - allocation.replicas;
+    (added > replicas ? low : high) = cutoff;
   }
   // A little higher, so that rounding cannot settle a tie here.
-  const double bar = high * (1 + 1e-12);
+  const double cutoff = high * (1 + 1e-12);
   int added = 0;
-  for (Party& party : parties) {
-    const int certain = SeatsOver(party, bar);
-    added += certain - party.seats;
-    party.seats = certain;
+  for (Allocation& allocation : allocations) {
+    const int certain = ReplicasOver(allocation, cutoff);
+    added += certain - allocation.replicas;
+    allocation.replicas = certain;
   }
   return added;
 }
 
 }  // namespace
 
-int Apportion(int seats, std::span<Party> parties) {
-  if (seats > std::ssize(parties)) seats -= ApportionCertainSeats(seats, parties);
-  std::priority_queue<std::tuple<double, bool, int, std::ptrdiff_t>> claims;
-  const auto claim = [&](std::ptrdiff_t index) {
-    const Party& party = parties[index];
-    if (party.weight <= 0 || party.seats >= party.limit) return;
-    claims.emplace(static_cast<double>(party.weight) / (2.0 * party.seats + 1),
-                   party.seats < party.held, -party.seats, -index);
+int Apportion(int replicas, std::span<Allocation> allocations) {
+  if (replicas > std::ssize(allocations)) replicas -= ApportionInBulk(replicas, allocations);
+  std::priority_queue<std::tuple<double, bool, int, std::ptrdiff_t>> queue;
+  const auto enqueue = [&](std::ptrdiff_t index) {
+    const Allocation& allocation = allocations[index];
+    if (allocation.weight <= 0 || allocation.replicas >= allocation.limit) return;
+    queue.emplace(static_cast<double>(allocation.weight) / (2.0 * allocation.replicas + 1),
+                  allocation.replicas < allocation.held, -allocation.replicas, -index);
   };
-  for (std::ptrdiff_t index = 0; index < std::ssize(parties); ++index) claim(index);
-  for (; seats > 0 && !claims.empty(); --seats) {
-    const std::ptrdiff_t winner = -std::get<3>(claims.top());
-    claims.pop();
-    ++parties[winner].seats;
-    claim(winner);
+  for (std::ptrdiff_t index = 0; index < std::ssize(allocations); ++index) enqueue(index);
+  for (; replicas > 0 && !queue.empty(); --replicas) {
+    const std::ptrdiff_t winner = -std::get<3>(queue.top());
+    queue.pop();
+    ++allocations[winner].replicas;
+    enqueue(winner);
   }
-  return seats;
+  return replicas;
 }
 
 bool ReversesTies(std::string_view uid) {

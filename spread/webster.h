@@ -10,17 +10,17 @@ namespace ballast::spread {
 inline constexpr int kUnlimited = std::numeric_limits<int>::max();
 
 // One party to an apportionment.
-struct Party {
+struct Allocation {
   std::int64_t weight = 1;  // A party that weighs nothing gets nothing.
-  int seats = 0;
+  int replicas = 0;
   int limit = kUnlimited;
   int held = 0;  // What it had before. It wins ties up to this, so that a tie moves nothing.
 };
 
-// Adds `seats` by Webster's method: each to the largest weight / (2 * seats + 1). Remaining ties go
-// to fewer seats, then to the earlier party. Returns the seats that the limits left over. The time
-// taken does not grow with `seats`.
-int Apportion(int seats, std::span<Party> parties);
+// Adds `replicas` by Webster's method: each to the largest weight / (2 * seats + 1). Remaining ties
+// go to fewer seats, then to the earlier party. Returns the seats that the limits left over. The
+// time taken does not grow with `replicas`.
+int Apportion(int replicas, std::span<Allocation> allocations);
 
 // Whether the object with this UID breaks ties by descending name. Half of all objects do, so that
 // odd replicas do not all pile up on the first name.

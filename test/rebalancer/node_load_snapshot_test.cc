@@ -7,9 +7,9 @@
 namespace ballast::rebalancer {
 namespace {
 
-class LoadBoardTest : public ::testing::Test, protected World {
+class NodeLoadSnapshotTest : public ::testing::Test, protected World {
  protected:
-  LoadBoardTest() {
+  NodeLoadSnapshotTest() {
     AddNode("hot", {4000, 0});
     AddNode("busy", {4000, 0});
     AddNode("idle");
@@ -19,36 +19,36 @@ class LoadBoardTest : public ::testing::Test, protected World {
     Observe();
   }
 
-  NodeLoadSnapshot Board() { return {NodeIndex(View()), move_log, MakeContext()}; }
+  NodeLoadSnapshot Loads() { return {NodeIndex(View()), move_log, MakeContext()}; }
 
   std::vector<Pod*> all;
   const std::vector<std::string_view> offered{"hot", "busy", "idle", "new"};
 };
 
-TEST_F(LoadBoardTest, ScoresAScaleUpByMeasuredLoadAndRefusesItNothing) {
-  EXPECT_EQ(PrioritizeNodes(Board(), *all[0], offered), (std::vector{0, 1, 10, 5}));
-  EXPECT_THAT(FilterNodes(Board(), *all[0], offered), ::testing::Each(Admission::kAdmitted));
+TEST_F(NodeLoadSnapshotTest, ScoresAScaleUpByMeasuredLoadAndRefusesItNothing) {
+  EXPECT_EQ(PrioritizeNodes(Loads(), *all[0], offered), (std::vector{0, 1, 10, 5}));
+  EXPECT_THAT(FilterNodes(Loads(), *all[0], offered), ::testing::Each(Admission::kAdmitted));
 }
 
-TEST_F(LoadBoardTest, ConfinesAReplacementButNeverStrandsIt) {
+TEST_F(NodeLoadSnapshotTest, ConfinesAReplacementButAlwaysLeavesItANode) {
   using enum Admission;
   Evict(Decide().moves.at(0));
   const Pod& pod = AddPod("web", "");
-  EXPECT_EQ(FilterNodes(Board(), pod, offered),
+  EXPECT_EQ(FilterNodes(Loads(), pod, offered),
             (std::vector{kNotTheDestination, kNotTheDestination, kAdmitted, kNotTheDestination}));
-  EXPECT_EQ(FilterNodes(Board(), pod, std::span(offered).first(2)),
+  EXPECT_EQ(FilterNodes(Loads(), pod, std::span(offered).first(2)),
             (std::vector{kNoHeadroom, kAdmitted}));
-  EXPECT_EQ(FilterNodes(Board(), pod, std::span(offered).first(1)), std::vector{kAdmitted});
+  EXPECT_EQ(FilterNodes(Loads(), pod, std::span(offered).first(1)), std::vector{kAdmitted});
 }
 
-TEST_F(LoadBoardTest, CheapensOnlyThePodsThatCureHotNodesAndLeavesAUsersCost) {
+TEST_F(NodeLoadSnapshotTest, LowersDeletionCostOnlyOnHotNodesAndKeepsAUsersValue) {
   all[3]->placement.Edit().deletion_cost = 7;
   all[4]->placement.Edit().deletion_cost = -1;
   all[4]->placement.Edit().deletion_cost_is_ours = true;
   const std::vector<const Pod*> workload(all.begin(), all.end());
-  EXPECT_EQ(PlanDeletionCosts(Board(), workload, 1),
+  EXPECT_EQ(PlanDeletionCosts(Loads(), workload, 1),
             (std::vector<CostChange>{{all[2], -1}, {all[4], {}}}));
-  EXPECT_EQ(PlanDeletionCosts(Board(), workload, 4),
+  EXPECT_EQ(PlanDeletionCosts(Loads(), workload, 4),
             (std::vector<CostChange>{{all[1], -1}, {all[2], -1}, {all[4], {}}}));
 }
 

@@ -8,7 +8,7 @@
 namespace ballast::rebalancer {
 namespace {
 
-TEST(PlanPropertyTest, KeepsLimitsLinesAndAntiAffinity) {
+TEST(PlanPropertyTest, KeepsLimitsThresholdsAndAntiAffinity) {
   EXPECT_TRUE(rc::check([] {
     const auto draw = [](int bound) { return *rc::gen::resize(100, rc::gen::inRange(0, bound)); };
     World world;

@@ -108,26 +108,26 @@ TEST(PlanTest, ActsOnlyOnAWholeWindowOfDistinctFreshSamples) {
       {"stale",
        [](S s) {
          s.Observe();
-         s.Pass(41s);
+         s.Advance(41s);
        },
        NodeClass::kUnmeasured},
       {"late, but within twice the gap",
        [](S s) {
          s.Observe();
-         s.Pass(40s);
+         s.Advance(40s);
        },
        NodeClass::kHigh},
       {"gap",
        [](S s) {
          s.Observe();
-         s.Pass(21s);
+         s.Advance(21s);
          s.Observe(25s);
        },
        NodeClass::kNormal},
       {"one dip",
        [](S s) {
          s.Observe();
-         s.Pass(1s);
+         s.Advance(1s);
          s.history.RecordNode("hot", {s.now.wall, 7000, 0}, s.now.wall);
          s.Observe(25s);
        },
@@ -135,7 +135,7 @@ TEST(PlanTest, ActsOnlyOnAWholeWindowOfDistinctFreshSamples) {
       {"a negative sample is no dip",
        [](S s) {
          s.Observe();
-         s.Pass(1s);
+         s.Advance(1s);
          s.history.RecordNode("hot", {s.now.wall, -1, 0}, s.now.wall);
        },
        NodeClass::kHigh},
@@ -222,9 +222,9 @@ TEST(PlanTest, StartsTogetherOnlyWhatOneNodeCouldTakeUnlessTheExtenderSteers) {
 
 TEST(PlanTest, MemoryPressureActsOnOneSampleAndCountsPodsThatAreLeaving) {
   World world;
-  world.policy.memory = MemoryMarks{90, 80};
+  world.policy.memory = MemoryThresholds{90, 80};
   world.AddNode("full", {0, 5000});
-  world.AddMovable("needs-a-home", "full", {0, 2000}).scheduling->priority = -1;
+  world.AddMovable("burstable", "full", {0, 2000}).scheduling->priority = -1;
   world.AddMovable("small", "full", {0, 500}).scheduling->qos = QosClass::kBestEffort;
   world.AddMovable("large", "full", {0, 1600}).scheduling->qos = QosClass::kBestEffort;
   world.Scrape();
@@ -240,7 +240,7 @@ TEST(PlanTest, MemoryPressureActsOnOneSampleAndCountsPodsThatAreLeaving) {
   EXPECT_THAT(WorkloadsOf(world.Decide().moves), ElementsAre("small"));
   world.AddNode("idle");
   world.Scrape();
-  EXPECT_THAT(WorkloadsOf(world.Decide().moves), ElementsAre("small", "needs-a-home"));
+  EXPECT_THAT(WorkloadsOf(world.Decide().moves), ElementsAre("small", "burstable"));
 }
 
 TEST(TrackingTest, ARefusedEvictionIsTriedAgainAfterABackOffThatDoubles) {
@@ -259,7 +259,7 @@ TEST(TrackingTest, ARefusedEvictionIsTriedAgainAfterABackOffThatDoubles) {
   EXPECT_THAT(WorkloadsOf(scene.Decide().moves), ElementsAre("web"));
 }
 
-TEST(TrackingTest, JudgesEachLandingAndBacksOffAfterFailure) {
+TEST(TrackingTest, ClassifiesEachBindingAndBacksOffAfterFailure) {
   using enum Outcome::Kind;
   const struct {
     const char* lands_on;
@@ -280,13 +280,13 @@ TEST(TrackingTest, JudgesEachLandingAndBacksOffAfterFailure) {
     scene.Evict(scene.Decide().moves.at(0));
     EXPECT_THAT(scene.Track(), IsEmpty());
     scene.AddPod("web", c.lands_on);
-    scene.Pass(10s);
+    scene.Advance(10s);
     std::vector<Outcome::Kind> kinds;
     for (const Outcome& outcome : scene.Track()) kinds.push_back(outcome.kind);
     EXPECT_EQ(kinds, c.want);
     EXPECT_EQ(scene.move_log.IsBackedOff("web", scene.now.instant), c.backed_off);
     EXPECT_THAT(scene.Decide().tainted, IsEmpty());
-    scene.Pass(1h);
+    scene.Advance(1h);
     EXPECT_THAT(scene.Track(), IsEmpty());
     EXPECT_TRUE(scene.move_log.in_flight.empty() && scene.move_log.back_offs.empty());
   }

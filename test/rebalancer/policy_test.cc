@@ -9,10 +9,10 @@
 namespace ballast::rebalancer {
 namespace {
 
-TEST(PolicyTest, RefusesLinesThatMakeNoSense) {
+TEST(PolicyTest, RefusesInvalidThresholds) {
   const struct {
     const char* name;
-    NodeThresholds lines;
+    NodeThresholds thresholds;
     bool valid;
   } cases[] = {
       {"all inherited", {}, true},
@@ -23,7 +23,7 @@ TEST(PolicyTest, RefusesLinesThatMakeNoSense) {
       {"half a pair", {Thresholds{30}}, false},
       {"over 100", {Thresholds{30}, Thresholds{101}}, false},
       {"not a number", {Thresholds{std::nan("")}, Thresholds{70}}, false},
-      {"a lower mark alone", {.memory_evict_lower_percent = 70}, false},
+      {"a lower threshold alone", {.memory_evict_lower_percent = 70}, false},
       {"a memory threshold alone", {.memory_evict_threshold_percent = 85}, true},
       {"a negative one", {.memory_evict_threshold_percent = -5}, false},
       {"lower under it", {{}, {}, false, 85, 84}, true},
@@ -32,7 +32,7 @@ TEST(PolicyTest, RefusesLinesThatMakeNoSense) {
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(c.name);
-    EXPECT_EQ(static_cast<bool>(MakePolicy(c.lines, {})), c.valid);
+    EXPECT_EQ(static_cast<bool>(MakePolicy(c.thresholds, {})), c.valid);
   }
 }
 
@@ -47,7 +47,7 @@ TEST(PolicyTest, TheMostSpecificValidNodeSloWinsAndThenTheOldest) {
   const NodeSlo broken{"broken", {}, {}, {Thresholds{30}}};
   const Policies policies = ResolvePolicies({}, std::vector{&young, &old, &narrow, &broken}, nodes);
   EXPECT_EQ(policies.all[policies.of_node[0]].node_slo, "narrow");
-  EXPECT_EQ(policies.all[policies.of_node[1]].memory, (MemoryMarks{90, 88}));
+  EXPECT_EQ(policies.all[policies.of_node[1]].memory, (MemoryThresholds{90, 88}));
   EXPECT_EQ(policies.of_node[2], 0U);
   EXPECT_EQ(policies.statuses[0].overridden_by, (std::vector<std::string>{"narrow", "old"}));
   EXPECT_EQ(policies.statuses[1].selected_nodes, 2);

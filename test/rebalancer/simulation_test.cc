@@ -24,7 +24,9 @@ class Simulation {
  public:
   explicit Simulation(unsigned seed) : random_(seed) {}
 
-  int Draw(int least, int most) { return least + static_cast<int>(random_() % (most - least + 1)); }
+  int Draw(int minimum, int most) {
+    return minimum + static_cast<int>(random_() % (most - minimum + 1));
+  }
 
   Tally Run(int seconds) {
     for (second_ = 0; second_ < seconds; ++second_) {
@@ -37,7 +39,7 @@ class Simulation {
       tally_.hot_at_end = static_cast<int>(std::ranges::count_if(
           past_.back(), [](const auto& entry) { return entry.second.cpu > kHighLine; }));
       tally_.hot_node_seconds += tally_.hot_at_end;
-      world.Pass(1s);
+      world.Advance(1s);
     }
     return tally_;
   }
@@ -47,7 +49,7 @@ class Simulation {
   std::string spiky_node;
   int sample_lag = 0;  // Seconds by which a node's sample is behind its timestamp.
   int longest_binding = 1;
-  bool spiteful = true;  // The scheduler takes the fullest untainted node, not a random one.
+  bool worst_case = true;  // The scheduler takes the fullest untainted node, not a random one.
 
  private:
   struct Starting {
@@ -89,7 +91,7 @@ class Simulation {
       ADD_FAILURE() << "every node is tainted";
       return world.nodes.front().name;
     }
-    if (!spiteful) return open[random_() % open.size()];
+    if (!worst_case) return open[random_() % open.size()];
     return std::ranges::max(open, {}, [&](const std::string& name) { return loads[name].cpu; });
   }
 
@@ -126,9 +128,9 @@ TEST(SimulationTest, CoolsThreeNodesThatShareTheirWorkloadsSoonAfterOneWindow) {
     SCOPED_TRACE(seed);
     Simulation simulation(seed);
     World& world = simulation.world;
-    const auto define = [&](const std::string& kind, int count, int least, int most) {
+    const auto define = [&](const std::string& kind, int count, int minimum, int most) {
       for (int each = 0; each < count; ++each) {
-        world.Define(kind + std::to_string(each), {1.0 * simulation.Draw(least, most), 0});
+        world.Define(kind + std::to_string(each), {1.0 * simulation.Draw(minimum, most), 0});
       }
     };
     define("large", 6, 1250, 1625);
@@ -143,7 +145,7 @@ TEST(SimulationTest, CoolsThreeNodesThatShareTheirWorkloadsSoonAfterOneWindow) {
       }
     }
     simulation.spiky_node = "n3";
-    simulation.spiteful = seed % 2 == 0;
+    simulation.worst_case = seed % 2 == 0;
     const Tally tally = simulation.Run(70);
     ExpectHarmless(tally);
     EXPECT_EQ(tally.hot_at_end, 0);
@@ -173,7 +175,7 @@ TEST(SimulationTest, NeverWastesAMoveOnAnyLayout) {
     }
     simulation.sample_lag = simulation.Draw(0, 20);
     simulation.longest_binding = simulation.Draw(1, 6);
-    simulation.spiteful = seed % 2 == 0;
+    simulation.worst_case = seed % 2 == 0;
     const Tally tally = simulation.Run(110);
     ExpectHarmless(tally);
     evictions += tally.evictions;

@@ -22,16 +22,16 @@ Load LoadFrom(const Json& amounts) {
   return {amounts.value("cpu", 0.0), amounts.value("memory", 0.0)};
 }
 
-NodeThresholds MarksFrom(const Json& input) {
-  NodeThresholds lines;
+NodeThresholds MemoryThresholdsFrom(const Json& input) {
+  NodeThresholds thresholds;
   if (input.contains("thresholdPercent"))
-    lines.memory_evict_threshold_percent = input["thresholdPercent"].get<int>();
+    thresholds.memory_evict_threshold_percent = input["thresholdPercent"].get<int>();
   if (input.contains("lowerPercent"))
-    lines.memory_evict_lower_percent = input["lowerPercent"].get<int>();
-  return lines;
+    thresholds.memory_evict_lower_percent = input["lowerPercent"].get<int>();
+  return thresholds;
 }
 
-OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, Line) {
+OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, Threshold) {
   ForEachVector("line", [](const Json& input, const Json& expected) {
     EXPECT_EQ(ThresholdAt(input["percent"], input["allocatable"]), expected["line"].get<double>());
   });
@@ -86,9 +86,9 @@ OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, PodOrder) {
       world.Define(name, LoadFrom(usage));
       world.AddPod(name, "");
     }
-    const NodeIndex cluster(world.View());
+    const NodeIndex index(world.View());
     std::vector<Victim> victims;
-    for (const PodInfo& info : cluster.pods()) {
+    for (const PodInfo& info : index.pods()) {
       victims.push_back({&info, {.latest = world.workloads[info.pod->identity->owner->uid].usage}});
     }
     RankVictims(Cause::kHighLoad, LoadFrom(input["nodeUsage"]) - LoadFrom(input["highLine"]),
@@ -99,9 +99,9 @@ OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, PodOrder) {
   });
 }
 
-OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, MemoryMarks) {
+OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, MemoryThresholds) {
   ForEachVector("memory_config", [](const Json& input, const Json& expected) {
-    const Result<Policy> policy = MakePolicy(MarksFrom(input), {});
+    const Result<Policy> policy = MakePolicy(MemoryThresholdsFrom(input), {});
     EXPECT_EQ(policy && policy->memory, expected["valid"].get<bool>());
   });
 }
@@ -109,7 +109,7 @@ OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, MemoryMarks) {
 OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, MemoryEviction) {
   ForEachVector("memory_evict", [](const Json& input, const Json& expected) {
     World world;
-    world.policy = *MakePolicy(MarksFrom(input), {});
+    world.policy = *MakePolicy(MemoryThresholdsFrom(input), {});
     world.AddNode("node").memory_capacity = input["capacity"];
     for (const Json& pod : input["pods"]) {
       PodScheduling& rules = *world.AddMovable(pod["name"], "node", {0, pod["used"]}).scheduling;

@@ -52,7 +52,7 @@ std::map<std::string, Load> World::TrueLoads() const {
   return loads;
 }
 
-void World::Pass(Duration time) {
+void World::Advance(Duration time) {
   now = {now.instant + time, now.wall + std::chrono::floor<Timestamp::duration>(time)};
 }
 
@@ -73,7 +73,7 @@ void World::Scrape() {
 void World::Observe(Duration time) {
   Scrape();
   for (; time > 0s; time -= 5s) {
-    Pass(5s);
+    Advance(5s);
     Scrape();
   }
 }
@@ -81,12 +81,12 @@ void World::Observe(Duration time) {
 const scheduling::Snapshot& World::View() {
   snapshot_ = {};
   for (const Node& node : nodes) snapshot_.nodes.push_back(&node);
-  std::map<std::string_view, std::vector<const Pod*>> homes;
-  for (const auto& [name, workload] : workloads) homes[workload.ns];
+  std::map<std::string_view, std::vector<const Pod*>> by_namespace;
+  for (const auto& [name, workload] : workloads) by_namespace[workload.ns];
   for (const Pod& pod : pods) {
-    homes[workloads.at(std::string(*pod.identity->labels.Find("app"))).ns].push_back(&pod);
+    by_namespace[workloads.at(std::string(*pod.identity->labels.Find("app"))).ns].push_back(&pod);
   }
-  for (auto& [name, members] : homes) {
+  for (auto& [name, members] : by_namespace) {
     snapshot_.namespaces.push_back({name, nullptr, std::move(members), &volumes});
   }
   return snapshot_;

@@ -32,7 +32,7 @@ class World {
   Workload& AddMovable(const std::string& name, const std::string& node, Load usage);
 
   [[nodiscard]] std::map<std::string, Load> TrueLoads() const;
-  void Pass(Duration time);
+  void Advance(Duration time);
   void Scrape();
   // Scrapes every five seconds, from now until `time` has passed.
   void Observe(Duration time = 30s);

@@ -17,50 +17,50 @@ INSTANTIATE_TEST_SUITE_P(Departures, EveryMetricTest,
                          testing::Range<std::size_t>(0, Scenario::AllMetrics().size()));
 
 TEST_P(EveryMetricTest, FollowsTheLoadBothWays) {
-  EXPECT_EQ(scenario_.PassAfter(15s, 15).replicas, 15);
-  EXPECT_EQ(scenario_.PassAfter(15s, 16).replicas, 15);
-  EXPECT_EQ(scenario_.PassAfter(15s, 7.5).replicas, 8);
+  EXPECT_EQ(scenario_.ReconcileAfter(15s, 15).replicas, 15);
+  EXPECT_EQ(scenario_.ReconcileAfter(15s, 16).replicas, 15);
+  EXPECT_EQ(scenario_.ReconcileAfter(15s, 7.5).replicas, 8);
 }
 
 TEST_P(EveryMetricTest, AHugeReadingSaturates) {
   scenario_.spec.behavior = Behavior{};
   scenario_.spec.behavior.Edit().up.policies = {{Policy::Type::kPercent, 2147483647, 15s}};
-  const Decision decision = scenario_.PassAfter(15s, 1e30);
+  const Decision decision = scenario_.ReconcileAfter(15s, 1e30);
   EXPECT_EQ(decision.replicas, 1000);
   EXPECT_TRUE(decision.departures.Has(Departure::kSaturation));
 }
 
 TEST_P(EveryMetricTest, DoublesOncePerSyncPeriodHoweverOftenItIsRead) {
-  EXPECT_EQ(scenario_.PassAfter(1s, 100).replicas, 20);
-  const Instant first_step = scenario_.now.instant;
-  const Decision early = scenario_.PassAfter(14s, 100);
+  EXPECT_EQ(scenario_.ReconcileAfter(1s, 100).replicas, 20);
+  const Instant first_change = scenario_.now.instant;
+  const Decision early = scenario_.ReconcileAfter(14s, 100);
   EXPECT_EQ(early.replicas, 20);
-  EXPECT_EQ(early.limited.until, first_step + 15s);
-  EXPECT_EQ(scenario_.PassAfter(1s, 100).replicas, 40);
+  EXPECT_EQ(early.limited.until, first_change + 15s);
+  EXPECT_EQ(scenario_.ReconcileAfter(1s, 100).replicas, 40);
 }
 
 TEST_P(EveryMetricTest, AnOldPeakOnlyHolds) {
   scenario_.settings.downscale_window = 5min;
-  EXPECT_EQ(scenario_.PassAfter(15s, 100).replicas, 20);
-  EXPECT_EQ(scenario_.PassAfter(15s, 2).replicas, 20);
-  EXPECT_EQ(scenario_.PassAfter(286s, 2).replicas, 2);
+  EXPECT_EQ(scenario_.ReconcileAfter(15s, 100).replicas, 20);
+  EXPECT_EQ(scenario_.ReconcileAfter(15s, 2).replicas, 20);
+  EXPECT_EQ(scenario_.ReconcileAfter(286s, 2).replicas, 2);
 }
 
-TEST_P(EveryMetricTest, OneReadingGivesOneStep) {
-  EXPECT_EQ(scenario_.PassAfter(15s, 5).replicas, 5);
+TEST_P(EveryMetricTest, OneReadingGivesOneChange) {
+  EXPECT_EQ(scenario_.ReconcileAfter(15s, 5).replicas, 5);
   scenario_.SetPods(5);
   scenario_.readings[0].per_pod.resize(5);
-  EXPECT_EQ(scenario_.Pass().replicas, 5);
+  EXPECT_EQ(scenario_.Reconcile().replicas, 5);
 }
 
-TEST_P(EveryMetricTest, AStepThatAPolicyCutShortGoesOnWithTheSameReading) {
+TEST_P(EveryMetricTest, AChangeThatAPolicyCutShortContinuesOnTheSameReading) {
   scenario_.spec.behavior = Behavior{};
   scenario_.spec.behavior.Edit().down.policies = {{Policy::Type::kPods, 2, 15s}};
-  EXPECT_EQ(scenario_.PassAfter(15s, 5).replicas, 8);
+  EXPECT_EQ(scenario_.ReconcileAfter(15s, 5).replicas, 8);
   for (const int expected : {6, 5, 5}) {
     scenario_.now.instant += 15s;
     scenario_.SetPods(scenario_.replicas);
-    EXPECT_EQ(scenario_.Pass().replicas, expected);
+    EXPECT_EQ(scenario_.Reconcile().replicas, expected);
   }
 }
 
@@ -69,7 +69,7 @@ TEST_P(EveryMetricTest, AFinishedPodIsSkippedWithItsSample) {
   scenario_.pods.push_back({.name = "done", .resources = std::make_shared<PodResources>()});
   scenario_.pods.back().phase = Phase::kSucceeded;
   scenario_.readings[0].per_pod.emplace_back(Sample{9'000'000});
-  EXPECT_EQ(scenario_.Pass().replicas, 15);
+  EXPECT_EQ(scenario_.Reconcile().replicas, 15);
 }
 
 TEST(DeparturesTest, APodWithoutTheNamedContainerIsSkipped) {
@@ -77,25 +77,25 @@ TEST(DeparturesTest, APodWithoutTheNamedContainerIsSkipped) {
   scenario.Measure(8);
   scenario.pods[0].resources = std::make_shared<PodResources>();
   scenario.readings[0].per_pod[0].reset();
-  EXPECT_EQ(scenario.Pass().replicas, 6);
+  EXPECT_EQ(scenario.Reconcile().replicas, 6);
 }
 
-TEST(DeparturesTest, OnlyOurOwnZeroIsLeftAgain) {
+TEST(DeparturesTest, ScalesUpOnlyFromAZeroThatItSet) {
   Scenario scenario(Scenario::AllMetrics()[8], 2);
   scenario.spec.min_replicas = 0;
-  EXPECT_EQ(scenario.PassAfter(15s, 0).replicas, 0);
-  EXPECT_EQ(scenario.PassAfter(15s, 3).replicas, 3);
+  EXPECT_EQ(scenario.ReconcileAfter(15s, 0).replicas, 0);
+  EXPECT_EQ(scenario.ReconcileAfter(15s, 3).replicas, 3);
   scenario.replicas = 0;
-  EXPECT_EQ(scenario.PassAfter(15s, 3).verdict, Decision::Verdict::kDisabled);
+  EXPECT_EQ(scenario.ReconcileAfter(15s, 3).verdict, Decision::Verdict::kDisabled);
 }
 
-TEST(DeparturesTest, AnUncertainEventHoldsButNeverLoosens) {
+TEST(DeparturesTest, AnUncertainEventTightensAPolicyButNeverLoosensIt) {
   Scenario scenario(Scenario::AllMetrics()[0], 10);
   const ScalingRules one_pod{.policies = {{Policy::Type::kPods, 1, 600s}}};
   scenario.spec.behavior = Behavior{one_pod, one_pod};
   scenario.history.events = {{scenario.now.instant, -5, false}};
-  EXPECT_EQ(scenario.PassAfter(15s, 1).replicas, 10);
-  EXPECT_EQ(scenario.PassAfter(15s, 30).replicas, 11);
+  EXPECT_EQ(scenario.ReconcileAfter(15s, 1).replicas, 10);
+  EXPECT_EQ(scenario.ReconcileAfter(15s, 30).replicas, 11);
 }
 
 TEST(ReportTest, NamesTheContainerWithoutARequestAsStockDoes) {
@@ -103,7 +103,7 @@ TEST(ReportTest, NamesTheContainerWithoutARequestAsStockDoes) {
   scenario.pods[0].resources = std::make_shared<PodResources>(PodResources{{{"proxy"}}});
   scenario.Measure(1);
   Conditions conditions;
-  ReportDecision(conditions, scenario.spec, scenario.Pass(), scenario.now);
+  ReportDecision(conditions, scenario.spec, scenario.Reconcile(), scenario.now);
   const Condition& active = *conditions.Find(kScalingActive);
   EXPECT_EQ(active.reason(), "FailedGetResourceMetric");
   EXPECT_TRUE(active.message().ends_with("missing request for cpu in container proxy of Pod web"));

@@ -16,7 +16,7 @@ Decision FailAfter(Scenario& scenario, std::chrono::seconds wait) {
   scenario.now.instant += wait;
   scenario.Measure(0);
   scenario.readings[0].failure = {.message = "unreachable"};
-  return scenario.Pass();
+  return scenario.Reconcile();
 }
 
 TEST(FallbackTest, BeginsAfterItsTimeAndDoesNotFlap) {
@@ -27,18 +27,18 @@ TEST(FallbackTest, BeginsAfterItsTimeAndDoesNotFlap) {
   EXPECT_EQ(FailAfter(scenario, 59s).replicas, 2);
   EXPECT_EQ(FailAfter(scenario, 1s).replicas, 8);
   for (int i = 0; i < 5; ++i) {
-    EXPECT_EQ(scenario.PassAfter(45s, 2).replicas, 8);
+    EXPECT_EQ(scenario.ReconcileAfter(45s, 2).replicas, 8);
     EXPECT_EQ(FailAfter(scenario, 15s).replicas, 8);
   }
-  EXPECT_EQ(scenario.PassAfter(59s, 2).replicas, 8);
-  EXPECT_EQ(scenario.PassAfter(1s, 2).replicas, 2);
+  EXPECT_EQ(scenario.ReconcileAfter(59s, 2).replicas, 8);
+  EXPECT_EQ(scenario.ReconcileAfter(1s, 2).replicas, 2);
 }
 
 TEST(FallbackTest, ARecoveryRestartsTheWait) {
   Scenario scenario(kQueue, 2);
   scenario.spec.fallback = {60s, 8};
   FailAfter(scenario, 0s);
-  scenario.PassAfter(50s, 2);
+  scenario.ReconcileAfter(50s, 2);
   EXPECT_EQ(FailAfter(scenario, 20s).replicas, 2);
 }
 
@@ -61,7 +61,7 @@ TEST(FallbackTest, HavingNoPodsAtZeroIsNoFailure) {
   scenario.spec.metrics.push_back(kCpu);
   scenario.spec.min_replicas = 0;
   scenario.spec.fallback = {10s, 8};
-  for (int i = 0; i < 3; ++i) EXPECT_EQ(scenario.PassAfter(15s, 0).replicas, 0);
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(scenario.ReconcileAfter(15s, 0).replicas, 0);
 }
 
 TEST(ZeroTest, WakingReachesOnePodUnderAPercentPolicyAndStaysUntilItIsReady) {
@@ -69,11 +69,11 @@ TEST(ZeroTest, WakingReachesOnePodUnderAPercentPolicyAndStaysUntilItIsReady) {
   scenario.spec.min_replicas = 0;
   scenario.spec.behavior = Behavior{};
   scenario.spec.behavior.Edit().up.policies = {{Policy::Type::kPercent, 100, 15s}};
-  EXPECT_EQ(scenario.PassAfter(15s, 0).replicas, 0);
-  EXPECT_EQ(scenario.PassAfter(15s, 5).replicas, 1);
+  EXPECT_EQ(scenario.ReconcileAfter(15s, 0).replicas, 0);
+  EXPECT_EQ(scenario.ReconcileAfter(15s, 5).replicas, 1);
   scenario.SetPods(0, 1);
   scenario.Measure(0.5);
-  EXPECT_EQ(scenario.Pass().replicas, 1);
+  EXPECT_EQ(scenario.Reconcile().replicas, 1);
 }
 
 TEST(ZeroTest, AFailingMetricNeverLeadsToZero) {
@@ -86,11 +86,11 @@ TEST(ZeroTest, AFailingMetricNeverLeadsToZero) {
 TEST(PausedTest, KeepsTheCountEvenOutsideTheBounds) {
   Scenario scenario(kQueue, 4);
   scenario.spec.mode = Mode::kPaused;
-  const Decision decision = scenario.PassAfter(15s, 7);
+  const Decision decision = scenario.ReconcileAfter(15s, 7);
   EXPECT_EQ(decision.replicas, 4);
   EXPECT_EQ(decision.withheld, 7);
   scenario.spec.max_replicas = 2;
-  EXPECT_EQ(scenario.PassAfter(15s, 7).replicas, 4);
+  EXPECT_EQ(scenario.ReconcileAfter(15s, 7).replicas, 4);
 }
 
 TEST(TuningTest, ChoosesWhatUsageIsMeasuredAgainst) {

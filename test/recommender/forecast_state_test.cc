@@ -32,9 +32,9 @@ TEST(ForecastStateTest, ReadsAndWritesVersionOne) {
   EXPECT_EQ(state->subject, 0x1122334455667788U);
   EXPECT_EQ(state->startup, 95s);
   const ForecastModel& model = state->model;
-  EXPECT_FALSE(model.helping);
-  EXPECT_EQ(std::tuple(model.lessons, model.error, model.cost, model.reactive_cost, model.shortfall,
-                       model.rival_shortfall, model.write_debt),
+  EXPECT_FALSE(model.beats_baseline);
+  EXPECT_EQ(std::tuple(model.training_samples, model.error, model.cost, model.reactive_cost,
+                       model.shortfall, model.baseline_shortfall, model.write_debt),
             std::tuple(5000, 0.125, 1100, 1000, 3, 4, 0.25));
   EXPECT_EQ(model.outcome_products[kWeeklyRise], 8);
   EXPECT_EQ(model.feature_products[kHourMean][kHourMean], 13);
@@ -46,7 +46,7 @@ TEST(ForecastStateTest, ReadsAndWritesVersionOne) {
   EXPECT_TRUE(EncodeForecastState(*state) == SavedSample());
 }
 
-TEST(ForecastStateTest, ASubjectKeepsItsNumber) {
+TEST(ForecastStateTest, TheSubjectHashIsStable) {
   AutoscalerSpec spec{.target = {"apps/v1", "Deployment", "web"},
                       .metrics = {{MetricType::kResource, TargetType::kUtilization, 80, "cpu"}}};
   const std::uint64_t subject = DemandSubject(spec);
@@ -56,7 +56,7 @@ TEST(ForecastStateTest, ASubjectKeepsItsNumber) {
 }
 
 // The number is stored with each forecast. If it changes, users lose what has been learnt.
-TEST(ForecastStateTest, APrometheusSubjectKeepsItsNumber) {
+TEST(ForecastStateTest, APrometheusSubjectHashIsStable) {
   MetricSpec metric{MetricType::kPrometheus, TargetType::kAverageValue, 5000};
   metric.detail.Edit().parameters = {{"query", "sum(rate(orders_total[2m]))"}};
   EXPECT_EQ(DemandSubject({.target = {"apps/v1", "Deployment", "web"}, .metrics = {metric}}),

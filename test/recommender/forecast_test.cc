@@ -23,12 +23,12 @@ Decision RunHourlyRush(Scenario& scenario, std::chrono::minutes time, double cal
   Decision decision;
   for (auto left = time; left > 0min; --left) {
     const bool rushing = (scenario.now.wall + 1min).time_since_epoch() % 1h < 10min;
-    decision = scenario.PassAfter(1min, rushing ? rush : calm);
+    decision = scenario.ReconcileAfter(1min, rushing ? rush : calm);
   }
   return decision;
 }
 
-// The next pass is three minutes before a rush.
+// The next reconcile is three minutes before a rush.
 Scenario BeforeARush(const MetricSpec& metric = Scenario::AllMetrics().front()) {
   Scenario scenario = Forecasting(metric);
   RunHourlyRush(scenario, 8h + 56min);
@@ -60,9 +60,9 @@ TEST(ForecastTest, StaysInsideBoundsAndPolicies) {
 
   Scenario slow = ready;
   slow.spec.behavior = Behavior{.up = {.policies = {{Policy::Type::kPods, 1, 10min}}}};
-  const Decision step = RunHourlyRush(slow, 1min);
-  EXPECT_EQ(step.replicas, 5);
-  EXPECT_EQ(RescaleReason(slow.spec, step), "forecast demand above target");
+  const Decision change = RunHourlyRush(slow, 1min);
+  EXPECT_EQ(change.replicas, 5);
+  EXPECT_EQ(RescaleReason(slow.spec, change), "forecast demand above target");
   EXPECT_EQ(RunHourlyRush(slow, 1min).replicas, 5);
 
   Scenario paused = ready;
@@ -77,7 +77,7 @@ TEST(ForecastTest, StaysInsideBoundsAndPolicies) {
 TEST(ForecastTest, NeverLowersTheMetricsProposal) {
   Scenario scenario = BeforeARush();
   for (int minute = 0; minute < 300; ++minute) {
-    const Decision decision = scenario.PassAfter(1min, minute * 7919 % 40);
+    const Decision decision = scenario.ReconcileAfter(1min, minute * 7919 % 40);
     const int reactive = decision.metrics[0]->replicas;
     EXPECT_GE(decision.proposal, reactive);
     EXPECT_EQ(decision.proposal > reactive, decision.raised_by_forecast);
@@ -88,7 +88,7 @@ TEST(ForecastTest, HoldsWhileTheMetricFailsAndLearnsNoZero) {
   Scenario scenario = BeforeARush();
   scenario.now.wall += 1min;
   scenario.readings[0].failure = {.message = "down"};
-  const Decision decision = scenario.Pass();
+  const Decision decision = scenario.Reconcile();
   EXPECT_EQ(decision.replicas, 4);
   EXPECT_EQ(decision.forecast->state, State::kNoDemand);
   RunHourlyRush(scenario, 1min);
@@ -109,13 +109,13 @@ TEST(ForecastTest, LearnsFirstAndStepsAsideWhenThePatternIsNoHelp) {
   for (std::uint32_t minute = 0, chance = 1; minute < 5 * 24 * 60; ++minute) {
     chance = chance * 1664525 + 1013904223;
     load = chance >> 24 < 2 ? load + 30 : std::max(load * 0.95, 4.0);
-    decision = scenario.PassAfter(1min, load);
+    decision = scenario.ReconcileAfter(1min, load);
   }
   EXPECT_EQ(decision.forecast->state, State::kSteppedAside);
   EXPECT_FALSE(decision.raised_by_forecast);
 }
 
-TEST(ForecastTest, LetsAnIdleWorkloadSleepAndWakesItEarly) {
+TEST(ForecastTest, LetsAnIdleWorkloadReachZeroAndScalesItUpEarly) {
   Scenario scenario =
       Forecasting({MetricType::kExternal, TargetType::kAverageValue, 1000, "queue"});
   scenario.spec.min_replicas = 0;
@@ -136,8 +136,8 @@ TEST(ForecastTest, DecidesAlikeAfterARestart) {
 TEST(ForecastTest, IsWorthSavingOnceAnHour) {
   Scenario scenario = Forecasting();
   int saves = 0;
-  for (int pass = 0; pass < 4 * (5 * 60 + 30); ++pass) {
-    scenario.PassAfter(15s, 4);
+  for (int reconcile = 0; reconcile < 4 * (5 * 60 + 30); ++reconcile) {
+    scenario.ReconcileAfter(15s, 4);
     if (!scenario.forecaster->ShouldSave()) continue;
     scenario.forecaster->MarkSaved();
     ++saves;
@@ -145,12 +145,12 @@ TEST(ForecastTest, IsWorthSavingOnceAnHour) {
   EXPECT_EQ(saves, 5);
 }
 
-TEST(ForecastTest, SurvivesStepsOfTheClockAndExtremeReadings) {
+TEST(ForecastTest, SurvivesClockJumpsAndExtremeReadings) {
   Scenario scenario = BeforeARush();
   scenario.spec.max_replicas = 50;
-  for (const auto step : {24h * 400, -24h * 400, -2h}) {
-    scenario.now.wall += step;
-    for (const double load : {1e300, 0.0, 4.0}) scenario.PassAfter(1min, load);
+  for (const auto jump : {24h * 400, -24h * 400, -2h}) {
+    scenario.now.wall += jump;
+    for (const double load : {1e300, 0.0, 4.0}) scenario.ReconcileAfter(1min, load);
   }
   EXPECT_EQ(RunHourlyRush(scenario, 14h, 4, 4).replicas, 4);
   EXPECT_TRUE(DecodeForecastState(EncodeForecastState(scenario.forecaster->state())));
@@ -165,18 +165,18 @@ TEST(ForecastTest, TheLeadIsTheMedianStartUpUnlessItIsGiven) {
     scenario.pods[i].start_time = scenario.pods[i].readiness_changed - took[i];
   }
   scenario.Measure(4);
-  EXPECT_EQ(scenario.Pass().forecast->lead_seconds, 95);
+  EXPECT_EQ(scenario.Reconcile().forecast->lead_seconds, 95);
   scenario.spec.forecast->lead = 5min;
-  EXPECT_EQ(scenario.Pass().forecast->lead_seconds, 300);
+  EXPECT_EQ(scenario.Reconcile().forecast->lead_seconds, 300);
 }
 
-TEST(TotalDemandTest, IsTheSameWhateverTheCountAndThePodsInDoubt) {
+TEST(TotalDemandTest, IgnoresTheCountAndUnreadyOrMissingPods) {
   const auto total = [](int ready, const std::function<void(Scenario&)>& change) {
     Scenario scenario(Scenario::AllMetrics().front(), ready);
     scenario.SetPods(ready, 2);
     scenario.Measure(12);
     change(scenario);
-    scenario.Pass();
+    scenario.Reconcile();
     EXPECT_EQ(scenario.demand->per_replica, Scenario::kTarget);
     return scenario.demand->total;
   };

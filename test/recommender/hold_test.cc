@@ -29,7 +29,7 @@ TEST(HoldTest, AStaleCacheHoldsOnlyAScaleDown) {
     scenario.stale = c.stale;
     scenario.spec.max_replicas = c.max_replicas;
     scenario.Measure(c.load);
-    const Decision decision = scenario.Pass();
+    const Decision decision = scenario.Reconcile();
     EXPECT_EQ(decision.replicas, c.want);
     EXPECT_EQ(decision.hold != nullptr, c.held);
     EXPECT_EQ(decision.departures.Has(Departure::kStaleCache), c.held);

@@ -53,7 +53,7 @@ RC_GTEST_PROP(InvariantsTest, CountStaysInBounds, ()) {
   Scenario scenario = DrawScenario();
   scenario.replicas = Draw(1, 150);
   scenario.Measure(DrawLoad());
-  const int replicas = scenario.Pass().replicas;
+  const int replicas = scenario.Reconcile().replicas;
   RC_ASSERT(replicas >= scenario.spec.min_replicas && replicas <= scenario.spec.max_replicas);
 }
 
@@ -63,7 +63,7 @@ RC_GTEST_PROP(InvariantsTest, CountNeverMovesAgainstItsMetric, ()) {
   scenario.settings.downscale_window = seconds{Draw(0, 1)};
   scenario.Measure(DrawLoad());
   DropSamples(scenario, Draw(2, 60));
-  const Decision decision = scenario.Pass();
+  const Decision decision = scenario.Reconcile();
   if (decision.replicas > decision.current) RC_ASSERT(decision.metrics[0]->ratio > 1);
   if (decision.replicas < decision.current) RC_ASSERT(decision.metrics[0]->ratio < 1);
 }
@@ -78,7 +78,7 @@ RC_GTEST_PROP(InvariantsTest, MoreLoadNeverMeansFewerReplicas, ()) {
     DropSamples(low, every);
     DropSamples(high, every);
   }
-  RC_ASSERT(low.Pass().replicas <= high.Pass().replicas);
+  RC_ASSERT(low.Reconcile().replicas <= high.Reconcile().replicas);
 }
 
 struct Past {
@@ -99,13 +99,13 @@ bool PolicyAllows(const Policy& policy, const std::vector<Past>& passes) {
   return moved <= (policy.type == Policy::Type::kPods ? allowed : allowed + 1);  // Rounding.
 }
 
-RC_GTEST_PROP(InvariantsTest, NoStepBreaksAWindowOrPolicy, ()) {
+RC_GTEST_PROP(InvariantsTest, NoChangeBreaksAWindowOrPolicy, ()) {
   Scenario scenario(DrawMetric(), Draw(1, 20));
   scenario.spec.max_replicas = 60;
   scenario.spec.behavior = Behavior{DrawRules(), DrawRules()};
   std::vector<Past> passes;
   for (int i = 0; i < 15; ++i) {
-    const Decision decision = scenario.PassAfter(seconds{Draw(1, 60)}, DrawLoad());
+    const Decision decision = scenario.ReconcileAfter(seconds{Draw(1, 60)}, DrawLoad());
     passes.push_back({scenario.now.instant, decision});
     if (decision.replicas == decision.current) continue;
     const bool rising = decision.replicas > decision.current;
@@ -142,7 +142,7 @@ RC_GTEST_PROP(InvariantsTest, CountNeverFallsWhileAMetricHasNoData, ()) {
   if (fault == 2) reading.series.clear();
   if (fault == 3) reading.failure = {.message = "timed out"};
   scenario.stale = fault == 4;
-  const Decision decision = scenario.Pass();
+  const Decision decision = scenario.Reconcile();
   RC_ASSERT(decision.replicas >= decision.current);
 }
 
@@ -152,7 +152,7 @@ RC_GTEST_PROP(InvariantsTest, PodsWithoutASampleAreNeverScaledAway, ()) {
   scenario.Measure(Draw(0, 300) / 100.0);
   DropSamples(scenario, Draw(2, 5));
   const auto missing = std::ranges::count_if(scenario.readings[0].per_pod, std::logical_not{});
-  RC_ASSERT(scenario.Pass().replicas >= missing);
+  RC_ASSERT(scenario.Reconcile().replicas >= missing);
 }
 
 RC_GTEST_PROP(InvariantsTest, ARolloutUnderConstantLoadChangesNothing, ()) {
@@ -169,7 +169,7 @@ RC_GTEST_PROP(InvariantsTest, ARolloutUnderConstantLoadChangesNothing, ()) {
     }
   }
   scenario.Measure(load);
-  RC_ASSERT(scenario.Pass().replicas == count);
+  RC_ASSERT(scenario.Reconcile().replicas == count);
 }
 
 }  // namespace

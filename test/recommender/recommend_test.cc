@@ -74,7 +74,7 @@ TEST(RecommendTest, CombinesBoundsMetricsAndWindows) {
     scenario.spec.max_replicas = 11;
     scenario.Measure(c.load);
     c.arrange(scenario);
-    const Decision decision = scenario.Pass();
+    const Decision decision = scenario.Reconcile();
     EXPECT_EQ(decision.replicas, c.want);
     EXPECT_EQ(StockReasons(scenario, decision), c.reasons);
   }
@@ -99,7 +99,7 @@ TEST(RecommendTest, KeepsScaleEventsInOrderForTheLongestPeriodOfEitherDirection)
   } reconciles[] = {
       {0s, 9, {3}}, {50s, 4, {3, -5}}, {49s, 5, {3, -5, 1}}, {1s, 7, {-5, 1, 2}}, {100s, 7, {}}};
   for (const auto& each : reconciles) {
-    scenario.PassAfter(each.wait, each.load);
+    scenario.ReconcileAfter(each.wait, each.load);
     std::vector<int> changes;
     changes.reserve(scenario.history.events.size());
     for (const ScaleEvent& event : scenario.history.events) changes.push_back(event.change);

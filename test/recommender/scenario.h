@@ -66,7 +66,7 @@ struct Scenario {
   }
 
   // Decides on the readings as they stand, and writes the count.
-  Decision Pass() {
+  Decision Reconcile() {
     std::vector<const Pod*> selected;
     selected.reserve(pods.size());
     for (const Pod& pod : pods) selected.push_back(&pod);
@@ -87,12 +87,12 @@ struct Scenario {
   }
 
   // Lets the pods catch up with the count, then measures and decides.
-  Decision PassAfter(std::chrono::seconds wait, double load) {
+  Decision ReconcileAfter(std::chrono::seconds wait, double load) {
     now.instant += wait;
     now.wall += wait;
     SetPods(replicas);
     Measure(load);
-    return Pass();
+    return Reconcile();
   }
 
   AutoscalerSpec spec;

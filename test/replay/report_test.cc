@@ -37,7 +37,7 @@ TEST(ChartTest, KeepsANameAsTextAndDrawsNoLoad) {
   for (const char* text : {"<script", "nan ", "inf"}) EXPECT_THAT(page, Not(HasSubstr(text)));
 }
 
-TEST(SweepTest, KeepsExactlyTheUnbeatenOnAnyNumberOfThreads) {
+TEST(SweepTest, KeepsExactlyTheParetoFrontOnAnyNumberOfThreads) {
   Trace trace = *MakeShape("noise", 1);
   trace.resize(180);
   std::size_t reports = 0;

@@ -11,7 +11,7 @@ namespace {
 using namespace std::chrono_literals;
 using Loads = std::vector<std::optional<double>>;
 
-TEST(SimulationTest, AStepUpAndDownCostsWhatItShould) {
+TEST(SimulationTest, ARiseAndFallCostsWhatItShould) {
   // Four pods become eight 15 s into the second sample, and serve 2 min later. The last reading of
   // the high load is seen at 20:00, and holds them until 25:00.
   const Trace trace = TraceOf(Loads{320, 640, 320}, 10min);
@@ -46,7 +46,7 @@ TEST(SimulationTest, HoldsTheCountThroughAGap) {
   EXPECT_EQ(outcome, (Outcome{.pod_hours = 30, .gap_seconds = 3600}));
 }
 
-TEST(SimulationTest, SleepsAndWakes) {
+TEST(SimulationTest, ScalesToZeroAndBack) {
   replay::Setup setup = PlainSetup(100);
   setup.spec.min_replicas = 0;
   setup.spec.metrics = {{MetricType::kExternal, TargetType::kAverageValue, 80'000, "queue"}};
@@ -82,7 +82,7 @@ TEST(ForecastReplayTest, ChangingTheFutureChangesNoEarlierDecision) {
   const Trace trace = *MakeShape("hourly-job", 2);
   for (const int first : {59, 1000, 1500, 2400}) {
     Trace changed = trace;
-    for (Stretch& each : std::span(changed).subspan(first)) *each.load *= 3;
+    for (Interval& each : std::span(changed).subspan(first)) *each.load *= 3;
     const Timestamp at = trace[first].start;
     EXPECT_TRUE(counts_until(changed, at) == counts_until(trace, at)) << first;
     EXPECT_FALSE(counts_until(changed, at + 5min) == counts_until(trace, at + 5min)) << first;
@@ -101,7 +101,7 @@ TEST(ForecastReplayTest, HelpsWhereThereIsAPatternAndDoesNoHarmElsewhere) {
 TEST(ForecastReplayTest, KeepsToItsAllowanceOfWritesWhereEachRiseIsUncertain) {
   Loads loads;
   const Trace noise = *MakeShape("noise", 1);
-  for (const Stretch& each : std::span(noise).first(std::size_t{14} * 48))
+  for (const Interval& each : std::span(noise).first(std::size_t{14} * 48))
     loads.push_back(each.load);
   EXPECT_LE(CompareForecast(TraceOf(loads, 30min), PlainSetup(kShapePodCapacity))->write_ratio(),
             1.5);
@@ -117,7 +117,7 @@ OUTSIDE_TEST("BALLAST_TRACES", PublishedTracesTest, AgreesWithAnotherModel) {
   for (const auto& [name, capacity, pod_hours] : cases) {
     Trace trace = *ParseTrace(test::ReadOutsideFile("BALLAST_TRACES", name + ".csv"));
     const Timestamp end = trace.front().start + 14 * 24h;
-    std::erase_if(trace, [&](const Stretch& each) { return each.start >= end; });
+    std::erase_if(trace, [&](const Interval& each) { return each.start >= end; });
     EXPECT_NEAR(Simulate(trace, PlainSetup(capacity))->pod_hours / pod_hours, 1, 0.05) << name;
   }
 }

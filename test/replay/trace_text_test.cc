@@ -10,7 +10,7 @@ std::string Read(std::string_view text, const CsvOptions& options = {}) {
   const Result<Trace> trace = ParseTrace(text, options);
   if (!trace) return trace.error().message;
   std::string read;
-  for (const Stretch& each : *trace) {
+  for (const Interval& each : *trace) {
     read += FormatTimestamp(each.start) + '=' +
             (each.load ? testing::PrintToString(*each.load) : "gap") + ' ';
   }

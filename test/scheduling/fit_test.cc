@@ -21,8 +21,8 @@ struct FitScene : World {
   }
 
   std::string AllowedNodes() {
-    const NodeIndex cluster(View());
-    const Fit fit(cluster, *cluster.PodsOwnedBy("web").front());
+    const NodeIndex index(View());
+    const Fit fit(index, *index.PodsOwnedBy("web").front());
     std::string allowed;
     for (NodeId node = 0; node < nodes.size(); ++node) {
       if (fit.Allows(node)) allowed += nodes[node].name;
@@ -93,7 +93,7 @@ TEST(FitTest, AppliesTheSchedulersHardRules) {
        },
        ""},
       {"own anti-affinity", [](S s) { s.web.anti_affinity = {kDbZone}; }, "c"},
-      {"a resident's anti-affinity", [](S s) { s.db.anti_affinity = {kWebZone}; }, "c"},
+      {"an existing pod's anti-affinity", [](S s) { s.db.anti_affinity = {kWebZone}; }, "c"},
       {"it does not repel itself", [](S s) { s.web.anti_affinity = {kWebZone}; }, "abc"},
       {"terms keep to their namespace",
        [](S s) {

@@ -47,7 +47,7 @@ TEST(DivisionTest, DividesReplicasOverTheMembersOfOneGroup) {
       scene.Add(std::to_string(scene.states.size()), "all", member.room, member.replicas);
       scene.spec.members.back().weight = member.weight;
     }
-    EXPECT_EQ(scene.Step(), c.want);
+    EXPECT_EQ(scene.Reconcile(), c.want);
     EXPECT_EQ(scene.plan.unplaced, c.unplaced);
   }
 }

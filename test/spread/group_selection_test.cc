@@ -8,7 +8,7 @@ namespace {
 TEST(GroupSelectionTest, ScoresCapacityFirstAndThenMembers) {
   const struct {
     const char* name;
-    std::vector<Offer> members;
+    std::vector<Candidate> members;
     int min_groups;  // For 13 replicas.
     std::int64_t divided;
     std::int64_t duplicated;
@@ -33,7 +33,7 @@ TEST(GroupSelectionTest, ScoresCapacityFirstAndThenMembers) {
 TEST(GroupSelectionTest, TakesTheFewestBestGroupsThatAreLargeEnough) {
   const struct {
     const char* name;
-    std::vector<Offer> groups;
+    std::vector<Candidate> groups;
     int min_groups;
     int max_groups;
     int needed;

@@ -34,10 +34,10 @@ TEST(SpreadTest, AnUnreachableMembersShareLeavesAndReturnsOnceItIsReady) {
     EXPECT_EQ(scene.Settle(1min), (Counts{8, 4}));
     scene.states[1].reachable = true;
     scene.states[1].ready = 0;
-    EXPECT_EQ(scene.Step(), (Counts{8, 4}));
+    EXPECT_EQ(scene.Reconcile(), (Counts{8, 4}));
     EXPECT_TRUE(scene.plan.shifting);
     scene.states[1].ready = 3;
-    EXPECT_EQ(scene.Step(), (Counts{5, 4}));
+    EXPECT_EQ(scene.Reconcile(), (Counts{5, 4}));
     EXPECT_EQ(scene.Settle(), (Counts{4, 4}));
   }
 }
@@ -48,22 +48,22 @@ TEST(SpreadTest, StuckPodsShiftAfterTheReceiverIsReadyAndReturnLater) {
     SpreadScene scene = TwoZones(division);
     scene.states[1].stuck = 3;
     scene.states[1].ready = 1;
-    EXPECT_EQ(scene.Step(), (Counts{4, 4}));
-    EXPECT_EQ(scene.Step(1min), (Counts{7, 4}));
+    EXPECT_EQ(scene.Reconcile(), (Counts{4, 4}));
+    EXPECT_EQ(scene.Reconcile(1min), (Counts{7, 4}));
     EXPECT_EQ(scene.Settle(), (Counts{7, 1}));
     EXPECT_EQ(scene.Settle(4min), (Counts{7, 1}));
-    EXPECT_EQ(scene.Step(1min), (Counts{7, 4}));
+    EXPECT_EQ(scene.Reconcile(1min), (Counts{7, 4}));
     EXPECT_EQ(scene.Settle(), (Counts{4, 4}));
   }
 }
 
-TEST(SpreadTest, ASpareGroupStandsInOnlyWhileASelectedOneIsDown) {
+TEST(SpreadTest, ASpareGroupSubstitutesOnlyWhileASelectedOneIsDown) {
   SpreadScene scene = TwoZones(Division::kEven);
   scene.spec.max_groups = 2;
   scene.Add("c", "north").score = 100;
   EXPECT_EQ(scene.Settle(), (Counts{4, 4, 0}));
   scene.states[0].reachable = false;
-  scene.Step();
+  scene.Reconcile();
   EXPECT_EQ(scene.Settle(1min), (Counts{4, 4, 4}));
   scene.states[0].reachable = true;
   EXPECT_EQ(scene.Settle(), (Counts{4, 4, 0}));
@@ -73,21 +73,21 @@ TEST(SpreadTest, ARestartInMidShiftShrinksNothing) {
   SpreadScene scene = TwoZones(Division::kEven);
   scene.states[0].replicas = scene.states[0].ready = 8;
   scene.states[1].ready = 0;
-  EXPECT_EQ(scene.Step(), (Counts{8, 4}));
+  EXPECT_EQ(scene.Reconcile(), (Counts{8, 4}));
 }
 
 TEST(SpreadTest, AssignsWhatFitsNowhere) {
   SpreadScene scene(Division::kEven, 10);
   scene.Add("a", "east", 1);
   scene.Add("b", "west", 7);
-  EXPECT_EQ(scene.Step(), (Counts{3, 7}));
+  EXPECT_EQ(scene.Reconcile(), (Counts{3, 7}));
   EXPECT_EQ(scene.plan.unplaced, 2);
 }
 
 TEST(SpreadTest, DividesTheLargestCount) {
   SpreadScene scene = TwoZones(Division::kEven);
   scene.spec.replicas = std::numeric_limits<int>::max();
-  EXPECT_EQ(scene.Step(), (Counts{1 << 30, (1 << 30) - 1}));
+  EXPECT_EQ(scene.Reconcile(), (Counts{1 << 30, (1 << 30) - 1}));
 }
 
 int DrawBelow(int bound) { return *rc::gen::resize(100, rc::gen::inRange(0, bound)); }
@@ -97,9 +97,9 @@ void ExpectFairGroups(const SpreadScene& scene) {
   for (const auto& group : scene.plan.groups) {
     if (group.selected) shares.push_back(group.share);
   }
-  const auto [least, most] = std::ranges::minmax(shares);
-  if (scene.spec.division == Division::kEven) RC_ASSERT(most - least <= 1);
-  if (scene.spec.division != Division::kAggregated) RC_ASSERT(least > 0 || most <= 1);
+  const auto [min_groups, max_groups] = std::ranges::minmax(shares);
+  if (scene.spec.division == Division::kEven) RC_ASSERT(max_groups - min_groups <= 1);
+  if (scene.spec.division != Division::kAggregated) RC_ASSERT(min_groups > 0 || max_groups <= 1);
 }
 
 TEST(SpreadPropertyTest, PartsSumAreFairAndMoveTheFewestWhateverTheScores) {
@@ -187,10 +187,10 @@ TEST(MemberRoomTest, CountsPodsByTheFitRulesAndScoresTheirNodes) {
     c.arrange(*world.Define("web").scheduling);
     const Pod& pod = world.AddPod("web", "");
     world.Scrape();
-    const scheduling::NodeIndex cluster(world.View());
-    const auto scores = ScoreNodes(cluster, world.history, {}, world.now.wall);
+    const scheduling::NodeIndex index(world.View());
+    const auto scores = ScoreNodes(index, world.history, {}, world.now.wall);
     const MemberCapacity found =
-        MeasureMember(cluster, scores, *cluster.FindNamespace("shop"), pod, 1000);
+        MeasureMember(index, scores, *index.FindNamespace("shop"), pod, 1000);
     EXPECT_EQ(found.room, c.room);
     EXPECT_EQ(found.score, c.score);
   }

@@ -18,7 +18,7 @@ struct SpreadScene {
   }
 
   // Plans once and sets the members' counts, which it returns. New pods are not ready.
-  std::vector<int> Step(Duration wait = {}) {
+  std::vector<int> Reconcile(Duration wait = {}) {
     now += wait;
     plan = PlanSpread(spec, "", states, plan.memory, {}, now);
     std::vector<int> counts;
@@ -35,9 +35,9 @@ struct SpreadScene {
 
   // Steps, lets the new pods become ready, and steps again.
   std::vector<int> Settle(Duration wait = {}) {
-    Step(wait);
+    Reconcile(wait);
     for (MemberState& state : states) state.ready = state.replicas - state.stuck;
-    return Step();
+    return Reconcile();
   }
 
   SpreadSpec spec;

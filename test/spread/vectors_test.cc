@@ -12,28 +12,28 @@ namespace {
 using nlohmann::json;
 using rebalancer::ForEachVector;
 
-std::vector<Offer> OffersFrom(const json& list, const char* available = "available") {
-  std::vector<Offer> offers;
-  for (const json& each : list) offers.push_back({each["score"], each[available]});
-  return offers;
+std::vector<Candidate> CandidatesFrom(const json& list, const char* available = "available") {
+  std::vector<Candidate> candidates;
+  for (const json& each : list) candidates.push_back({each["score"], each[available]});
+  return candidates;
 }
 
 std::int64_t GroupScoreOf(const json& input, const char* members) {
-  const std::vector<Offer> offers = OffersFrom(input[members]);
+  const std::vector<Candidate> candidates = CandidatesFrom(input[members]);
   return input["type"] == "Duplicated"
-             ? DuplicatedGroupScore(offers, input["replicas"])
-             : DividedGroupScore(offers, input["replicas"], input["minGroups"]);
+             ? DuplicatedGroupScore(candidates, input["replicas"])
+             : DividedGroupScore(candidates, input["replicas"], input["minGroups"]);
 }
 
 // Where the reference fails we still select, and the shortfall becomes a condition.
 std::set<std::string> FeasibleSelection(const json& input, const json& list, const char* available,
-                                        int least, int needed) {
-  const std::vector<Offer> offers = OffersFrom(list, available);
+                                        int min_groups, int needed) {
+  const std::vector<Candidate> candidates = CandidatesFrom(list, available);
   std::set<std::string> names;
   std::int64_t sum = 0;
-  for (const std::size_t index : SelectGroups(offers, least, input["maxGroups"], needed)) {
+  for (const std::size_t index : SelectGroups(candidates, min_groups, input["maxGroups"], needed)) {
     names.insert(list[index]["name"].get<std::string>());
-    sum += offers[index].available;
+    sum += candidates[index].available;
   }
   if (sum < needed || std::ssize(names) < input["minGroups"].get<int>()) return {};
   return names;
@@ -68,13 +68,14 @@ OUTSIDE_TEST("BALLAST_VECTORS", SpreadVectorsTest, Webster) {
     std::vector<std::string> names;
     for (const auto& entry : input["weights"].items()) names.push_back(entry.key());
     if (ReversesTies(input.value("uid", ""))) std::ranges::reverse(names);
-    std::vector<Party> parties(names.size());
-    std::ranges::transform(names, parties.begin(), [&](const std::string& name) {
-      return Party{input["weights"][name], input.value("start", json::object()).value(name, 0)};
+    std::vector<Allocation> allocations(names.size());
+    std::ranges::transform(names, allocations.begin(), [&](const std::string& name) {
+      return Allocation{input["weights"][name],
+                        input.value("start", json::object()).value(name, 0)};
     });
-    EXPECT_EQ(Apportion(input["seats"], parties), 0);
+    EXPECT_EQ(Apportion(input["seats"], allocations), 0);
     for (std::size_t index = 0; index < names.size(); ++index) {
-      EXPECT_EQ(parties[index].seats, expected["seats"][names[index]].get<int>());
+      EXPECT_EQ(allocations[index].replicas, expected["seats"][names[index]].get<int>());
     }
   });
 }
@@ -95,7 +96,7 @@ OUTSIDE_TEST("BALLAST_VECTORS", SpreadVectorsTest, Division) {
       const auto weights = member.value("weights", std::vector<int>{});
       scene.spec.members.back().weight = weights.empty() ? 0 : std::ranges::max(weights);
     }
-    const std::vector<int> counts = scene.Step();
+    const std::vector<int> counts = scene.Reconcile();
     EXPECT_EQ(scene.plan.unplaced > 0, expected.contains("error"));
     if (expected.contains("error")) return;
     for (std::size_t index = 0; index < counts.size(); ++index) {

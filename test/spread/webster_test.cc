@@ -11,7 +11,7 @@ TEST(WebsterTest, GivesEachReplicaToTheLargestQuotient) {
   const struct {
     const char* name;
     int count;
-    std::vector<Party> parties;
+    std::vector<Allocation> allocations;
     std::vector<int> want;
     int left_over = 0;
   } cases[] = {
@@ -28,9 +28,10 @@ TEST(WebsterTest, GivesEachReplicaToTheLargestQuotient) {
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(c.name);
-    std::vector<Party> parties = c.parties;
-    EXPECT_EQ(Apportion(c.count, parties), c.left_over);
-    for (std::size_t i = 0; i < parties.size(); ++i) EXPECT_EQ(parties[i].seats, c.want[i]) << i;
+    std::vector<Allocation> allocations = c.allocations;
+    EXPECT_EQ(Apportion(c.count, allocations), c.left_over);
+    for (std::size_t i = 0; i < allocations.size(); ++i)
+      EXPECT_EQ(allocations[i].replicas, c.want[i]) << i;
   }
 }
 

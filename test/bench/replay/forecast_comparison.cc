@@ -42,7 +42,7 @@ Result<Subject> ReadSubject(const std::string& argument) {
   const Timestamp first = trace->front().start + std::chrono::days{FLAGS_skip_days};
   const Timestamp end = first + std::chrono::days{FLAGS_days};
   std::erase_if(*trace,
-                [&](const Stretch& each) { return each.start < first || each.start >= end; });
+                [&](const Interval& each) { return each.start < first || each.start >= end; });
   if (!trace->empty() && !trace->front().load) trace->erase(trace->begin());
   if (trace->empty()) return Error{"it has no load on those days"};
   return Subject{path.stem(), std::move(*trace), capacity};

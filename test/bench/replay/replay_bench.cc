@@ -13,7 +13,7 @@ void ReadAndReplay(benchmark::State& state) {
   const auto days = static_cast<int>(state.range(0));
   const Result<Trace> shape = MakeShape("shop", days);
   std::string text;
-  for (const Stretch& each : *shape) {
+  for (const Interval& each : *shape) {
     text += fmt::format("{},{}\n", FormatTimestamp(each.start), *each.load);
   }
   Setup setup = PlainSetup(kShapePodCapacity * 0.85);

@@ -18,7 +18,7 @@ int main(int count, char** words) {
     return 2;
   }
   fmt::print("time,requests\n");
-  for (const replay::Stretch& each : *trace) {
+  for (const replay::Interval& each : *trace) {
     fmt::print("{},{}\n", ballast::FormatTimestamp(each.start), *each.load);
   }
   return 0;

@@ -1,19 +1,20 @@
-#include "replay/fleet.h"
+#include "replay/simulated_pods.h"
 
 namespace ballast::replay {
 
-Fleet::Fleet(const std::string& container, Duration startup) : startup_(OnWallClock(startup)) {
+SimulatedPods::SimulatedPods(const std::string& container, Duration startup)
+    : startup_(OnWallClock(startup)) {
   const ResourceList cpu{{{"cpu", kCpuRequest}}};
   resources_ = std::make_shared<PodResources>(
       PodResources{.containers = {{.name = container, .requests = cpu, .limits = cpu}}});
 }
 
-void Fleet::BeginWith(int count, Timestamp now) {
+void SimulatedPods::BeginWith(int count, Timestamp now) {
   Resize(count, now - startup_ - std::chrono::days{1});
   AdvanceTo(now);
 }
 
-void Fleet::Resize(int count, Timestamp now) {
+void SimulatedPods::Resize(int count, Timestamp now) {
   pods_.resize(count, {.resources = resources_, .start_time = now, .readiness = Readiness::kFalse});
   ready_ = std::min(ready_, count);
   view_.clear();
@@ -21,11 +22,11 @@ void Fleet::Resize(int count, Timestamp now) {
   AdvanceTo(now);
 }
 
-Timestamp Fleet::NextReady() const {
+Timestamp SimulatedPods::NextReady() const {
   return ready_ < size() ? *pods_[ready_].start_time + startup_ : Timestamp::max();
 }
 
-void Fleet::AdvanceTo(Timestamp now) {
+void SimulatedPods::AdvanceTo(Timestamp now) {
   for (; NextReady() <= now; ++ready_) {
     Pod& pod = pods_[ready_];
     pod.readiness_changed = NextReady();

@@ -9,12 +9,12 @@ namespace ballast::replay {
 
 // The simulated pods of one workload, oldest first. A new pod serves after the start-up time, and
 // the newest go first, at once.
-class Fleet {
+class SimulatedPods {
  public:
   // What each pod requests. It is large so that rounding a pod's usage loses nothing.
   static constexpr Milli kCpuRequest = 1'000'000;
 
-  Fleet(const std::string& container, Duration startup);
+  SimulatedPods(const std::string& container, Duration startup);
 
   // The first pods have long been ready.
   void BeginWith(int count, Timestamp now);
