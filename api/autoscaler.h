@@ -28,12 +28,12 @@ struct ObjectRef {
 
 enum class TargetType : std::uint8_t { kUtilization, kAverageValue, kValue };
 
-// What a plain resource metric does not have.
+// The fields that a Resource metric does not use.
 struct MetricDetail {
   ObjectRef described;
   std::string selector;       // In string form, for queries.
   std::string selector_json;  // As the user wrote it, for status.
-  std::string problem;        // A fault that the API lets through. It fails this metric alone.
+  std::string problem;        // An error that the API server accepts. Only this metric fails.
 
   // For a type that Kubernetes lacks: the text fields of its block, which only its source
   // interprets.
@@ -107,7 +107,7 @@ struct Tuning {
   bool operator==(const Tuning&) const = default;
 };
 
-// The least count once a metric has failed for `after`.
+// The minimum count once a metric has failed for `after`.
 struct Fallback {
   std::chrono::seconds after{};
   int replicas = 0;
@@ -115,7 +115,7 @@ struct Fallback {
   bool operator==(const Fallback&) const = default;
 };
 
-// Scaling ahead of the demand that the past predicts.
+// Scales up ahead of the demand predicted from past load.
 struct Forecast {
   static constexpr std::chrono::seconds kMaxLead = std::chrono::hours{1};
 
@@ -151,7 +151,7 @@ struct AutoscalerSpec {
   bool operator==(const AutoscalerSpec&) const = default;
 };
 
-// The rules without which a decision would be meaningless. The error names the field.
+// Checks the rules that the recommender relies on. The error names the field.
 Result<Ok> Validate(const AutoscalerSpec& spec);
 
 }  // namespace ballast

@@ -10,7 +10,7 @@
 
 namespace ballast {
 
-// Stands for a name where only equality matters.
+// Replaces a name where only equality matters.
 enum class NameHash : std::uint64_t {};
 
 [[nodiscard]] inline NameHash HashName(std::string_view name) {

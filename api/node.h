@@ -23,7 +23,7 @@ struct Node {
   Labels labels;
   std::vector<Taint> taints;
   ResourceList allocatable;   // In thousandths, "pods" too.
-  Milli memory_capacity = 0;  // The base of the memory-pressure marks.
+  Milli memory_capacity = 0;  // The memory-pressure thresholds are percentages of this.
   bool ready = false;
   bool unschedulable = false;
 };

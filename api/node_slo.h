@@ -8,7 +8,7 @@
 
 namespace ballast {
 
-// Percentages of a node's allocatable. An omitted resource is not judged.
+// Percentages of a node's allocatable. An omitted resource has no threshold.
 struct Thresholds {
   std::optional<double> cpu;
   std::optional<double> memory;
@@ -16,10 +16,10 @@ struct Thresholds {
   bool operator==(const Thresholds&) const = default;
 };
 
-// Rebalancing lines as an operator writes them, in flags or in a NodeSLO.
+// Rebalancing thresholds as an operator writes them, in flags or in a NodeSLO.
 struct NodeThresholds {
-  std::optional<Thresholds> thresholds;         // The low lines.
-  std::optional<Thresholds> target_thresholds;  // The high lines.
+  std::optional<Thresholds> thresholds;         // Low.
+  std::optional<Thresholds> target_thresholds;  // High.
   bool use_deviation_thresholds = false;        // Both are distances from the mean.
   std::optional<int> memory_evict_threshold_percent;
   std::optional<int> memory_evict_lower_percent;

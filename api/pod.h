@@ -57,7 +57,7 @@ struct Owner {
   bool operator==(const Owner&) const = default;
 };
 
-// What selectors and ownership see of a pod. Pods that agree on it share one copy.
+// A pod's labels and controller. Pods with equal ones share one copy.
 struct PodIdentity {
   Labels labels;
   std::optional<Owner> owner;
@@ -68,7 +68,7 @@ enum class Readiness : std::uint8_t { kUnreported, kTrue, kFalse, kUnknown };
 
 struct PodScheduling;
 
-// What only rebalancing and Spread need of a pod.
+// The pod fields that only the rebalancer and Spread use.
 struct PodPlacement {
   std::string uid;
   std::string node_name;  // Empty until the pod is bound.

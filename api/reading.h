@@ -18,7 +18,7 @@ struct Sample {
   bool operator==(const Sample&) const = default;
 };
 
-// Tells one reading of a metric from the next. It stays the same while the source repeats itself.
+// Identifies a reading of a metric. It stays the same while the source returns the same data.
 enum class ReadingId : std::uint64_t {};
 
 // Why a metric's source gave no value.

@@ -11,7 +11,7 @@ struct Error {
   std::string message;
 };
 
-// A value or the reason that there is none. Reading the side that is absent is a bug.
+// A value or the reason that there is none. Reading the one that is absent is a bug.
 template <typename T, typename E = Error>
 class [[nodiscard]] Result {
  public:

@@ -62,7 +62,7 @@ class Cron {
   bool either_day_ = false;  // Both day fields are restricted, and then one of them is enough.
 };
 
-// Other bounds for the time from each firing of `start` to the next of `end`.
+// Replaces the replica bounds from each firing of `start` to the next of `end`.
 struct Schedule {
   std::string name;
   Cron start;

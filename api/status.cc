@@ -9,7 +9,7 @@ namespace ballast {
 
 namespace {
 
-// A forgetful cache is enough: the common wordings keep coming back.
+// A fixed-size cache is enough, because the common texts recur often.
 std::shared_ptr<const Condition::Text> InternText(std::string_view type, std::string_view reason,
                                                   std::string_view message) {
   constexpr std::size_t kSlots = 1024;
@@ -35,7 +35,7 @@ void Conditions::Set(std::string_view type, bool status, std::string_view reason
   auto found = std::ranges::find(list_, type, &Condition::type);
   const bool is_new = found == list_.end();
   if (is_new) {
-    list_.reserve(list_.size() + 1);  // There are few, in very many lists.
+    list_.reserve(list_.size() + 1);  // Lists are short and many, so keep no spare capacity.
     found = list_.emplace(list_.end());
   }
   if (is_new || found->status != status) {

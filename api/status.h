@@ -13,7 +13,7 @@
 namespace ballast {
 
 struct Condition {
-  // Thousands of autoscalers say the same few things, and share one copy of each.
+  // Thousands of autoscalers have the same few texts, so each text is stored once.
   struct Text {
     std::string type;
     std::string reason;
@@ -30,7 +30,7 @@ struct Condition {
   [[nodiscard]] const std::string& reason() const { return text->reason; }
   [[nodiscard]] const std::string& message() const { return text->message; }
 
-  // Whether it says that scaling is stopped, limited or on a substitute.
+  // Whether it says that scaling is stopped, limited or on its fallback.
   [[nodiscard]] bool impedes() const;
   bool operator==(const Condition& other) const {
     return status == other.status && changed == other.changed &&
@@ -106,12 +106,12 @@ struct ForecastStatus {
     kNoDemand,      // No metric gives total demand, or the one that does is failing.
     kLearning,      // Too little has been seen.
     kInUse,         // It may raise the count.
-    kSteppedAside,  // Its record is no better than that of a lower target.
+    kSteppedAside,  // It has done no better than a lower target would.
   };
 
   State state = State::kNoDemand;
   int replicas = 0;       // What the demand predicted for the next `lead_seconds` would need.
-  int error_percent = 0;  // The mean miss of recent predictions, as a share of demand.
+  int error_percent = 0;  // The mean error of recent predictions, as a share of demand.
   int lead_seconds = 0;
 
   [[nodiscard]] bool in_use() const { return state == State::kInUse; }

@@ -11,7 +11,7 @@ namespace ballast {
 
 using Duration = std::chrono::nanoseconds;
 
-// A point on the monotonic clock. Windows, policies and deadlines use it, so that a step of the
+// A point on the monotonic clock. Windows, policies and deadlines use it, so that a jump of the
 // wall clock cannot shorten them.
 using Instant = std::chrono::steady_clock::time_point;
 

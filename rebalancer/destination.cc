@@ -5,15 +5,15 @@
 namespace ballast::rebalancer {
 namespace {
 
-// The scheduler likes such a node no better than one that we have tainted.
+// The scheduler ranks such a node no higher than one with the steering taint.
 bool HasForeignSoftTaint(const Node& node, const NodeRules& rules) {
   return std::ranges::any_of(node.taints, [&](const Taint& taint) {
     return taint.key != SteeringTaint().key && !rules.Tolerates(taint);
   });
 }
 
-// A terminating pod still repels its own replacement. If that rules out the destination for a
-// while, the scheduler takes whatever else is allowed, tainted or not.
+// A terminating pod's anti-affinity still applies to its own replacement. If that rules out the
+// destination for a while, the scheduler takes whatever else is allowed, tainted or not.
 bool MayBindElsewhere(const NodeIndex& index, std::span<const NodeLoad> loads, const PodInfo& pod,
                       Load usage, NodeId destination) {
   if (pod.scheduling().anti_affinity.empty() && pod.scheduling().affinity.empty()) return false;
@@ -44,7 +44,7 @@ Result<NodeId, SkipReason> FindDestination(const NodeIndex& index, std::span<con
   if (by_taints && rules.Tolerates(SteeringTaint())) return SkipReason::kUnsteerable;
   const Fit fit(index, pod);
   if (!fit.judged()) return SkipReason::kUnjudgeable;
-  // Only an idle node justifies starting. Our own moves then fill it, which must not stop us.
+  // The first move of a drain needs a low node. Later ones do not, since earlier moves fill it.
   const bool needs_low = drain.cause == Cause::kHighLoad && !drain.begun;
   const scheduling::Requests& all_requests = index.RequestsOf(*pod.pod);
   const Load requests = NodeIndex::ToLoad(all_requests);

@@ -9,7 +9,7 @@ namespace {
 constexpr int kTopScore = 10;
 constexpr int kNeutralScore = 5;
 
-// What a node gains with the pod. A replacement is already promised to its own destination.
+// The load that a node gains with the pod. A replacement's is already reserved on its destination.
 Load AddedLoad(const NodeLoadSnapshot::Entry& entry, std::string_view node, const Move* move,
                Load usage) {
   return move != nullptr && move->destination == node ? entry.reserved : entry.reserved + usage;

@@ -18,8 +18,8 @@ enum class Admission : std::uint8_t { kAdmitted, kMemoryPressure, kNoHeadroom, k
 [[nodiscard]] std::vector<Admission> FilterNodes(const NodeLoadSnapshot& loads, const Pod& pod,
                                                  std::span<const std::string_view> nodes);
 
-// Scores from 0 to 10: 0 where the pod would cross a line, 5 where nothing is known, and otherwise
-// the planner's score, stretched so that the best node offered gets 10 and the worst 1.
+// Scores from 0 to 10: 0 where the pod would cross a threshold, 5 where nothing is known, and
+// otherwise the planner's score, stretched so that the best node offered gets 10 and the worst 1.
 [[nodiscard]] std::vector<int> PrioritizeNodes(const NodeLoadSnapshot& loads, const Pod& pod,
                                                std::span<const std::string_view> nodes);
 

@@ -31,7 +31,7 @@ void MoveLog::Expire(const Options& options, Instant now) {
   const Duration kept = std::max(options.warm_up, 2 * options.metrics_lag);
   std::erase_if(in_flight,
                 [&](const InFlightMove& each) { return each.ended && now > *each.ended + kept; });
-  // Strikes outlast the back-off, or the next failure would never count as a repeat.
+  // The failure count outlasts the back-off, or the next failure would never count as a repeat.
   std::erase_if(back_offs, [&](const auto& entry) {
     return now > entry.second.until + 2 * options.failure_back_off;
   });

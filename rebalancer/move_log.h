@@ -35,7 +35,7 @@ struct Move {
 struct InFlightMove {
   Move move;
   Now evicted;
-  std::optional<Timestamp> gone;  // When the evicted pod was first missed.
+  std::optional<Timestamp> gone;  // When the evicted pod was first seen to be gone.
   std::string replacement;        // Its name. This and the next are empty until it is bound.
   std::string landed_on;
   std::optional<Load> landed_load;  // What that node should then use, with the replacement.
@@ -54,11 +54,12 @@ struct MoveLog {
   std::vector<InFlightMove> in_flight;                         // Oldest first.
   std::map<std::string, BackOffState, std::less<>> back_offs;  // By workload.
 
-  // Call it before the request is sent, so that the replacement cannot be scheduled unexpected.
+  // Call it before the request is sent, so that the replacement cannot be scheduled before the move
+  // is recorded.
   void RecordEviction(Move move, Now now);
   // Takes back the record of an eviction that certainly did not happen.
   void Withdraw(std::string_view pod_uid);
-  // Leaves a workload alone for `period`, doubled for each strike that it already has.
+  // Leaves a workload alone for `period`, doubled for each earlier failure.
   void BackOff(const std::string& workload, Duration period, Instant now);
   [[nodiscard]] bool IsBackedOff(std::string_view workload, Instant now) const;
   // Drops what can no longer affect a decision.

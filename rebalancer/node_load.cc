@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
-// The lines of one policy in percent, or of one node in amounts. Infinite where not judged.
+// The thresholds of one policy in percent, or of one node in amounts. Infinite where unset.
 struct LoadThresholds {
   Load low{kUnbounded, kUnbounded};
   Load drain = low;
@@ -109,7 +109,7 @@ class Assessor {
     }
   }
 
-  // Each policy has its own mean, since pools that need their own lines are not comparable.
+  // Each policy has its own mean, since pools that need their own thresholds are not comparable.
   void ComputePercents() {
     const Policies& policies = context_.policies;
     std::vector<Load> sums(policies.all.size());
@@ -191,8 +191,8 @@ class Assessor {
     }
   }
 
-  // The first eviction breaks the window, so the rest of a drain rests on its last move. That move
-  // also caps the level: only a new window may show that more must go than was known then.
+  // After the first eviction the window is no longer all high, so a drain continues from its last
+  // move. That move also caps the level: only a new window can call for more evictions.
   static void ContinueDrain(const Move& last, NodeLoad& load) {
     if (load.drain) {
       load.drain->begun = true;

@@ -11,15 +11,15 @@
 
 namespace ballast::rebalancer {
 
-// What every decision reads beside the cluster and the ledger.
+// What every decision reads besides the node index and the move log.
 struct Context {
   const scheduling::UsageHistory& history;
-  const Policies& policies;  // Resolved for the same nodes as the cluster has.
+  const Policies& policies;  // Resolved for the same nodes as the index has.
   const Options& options;
   Now now;
 };
 
-// kLow and kHigh need a whole window that says so. kUnmeasured has no fresh sample.
+// kLow and kHigh need a whole window of samples that agree. kUnmeasured has no fresh sample.
 enum class NodeClass : std::uint8_t { kUnmeasured, kLow, kNormal, kHigh };
 
 [[nodiscard]] inline std::string_view NameOf(NodeClass node_class) {
@@ -30,15 +30,15 @@ enum class NodeClass : std::uint8_t { kUnmeasured, kLow, kNormal, kHigh };
 // The need to take load off a node.
 struct Drain {
   Cause cause = Cause::kHighLoad;
-  Load goal;           // Infinite for a resource that is not the trouble.
+  Load goal;           // Infinite for a resource that is not over its threshold.
   bool begun = false;  // A pod has already left for it.
 };
 
 struct NodeLoad {
   NodeClass node_class = NodeClass::kUnmeasured;
   Load allocatable;
-  Load high;      // The high lines; allocatable for a resource that is not judged.
-  Load ceiling;   // What a move may fill it to: the high lines and the lower memory mark.
+  Load high;      // The high thresholds; allocatable for a resource that has none.
+  Load ceiling;   // The limit for moves: `high`, capped by the lower memory threshold.
   Load measured;  // The latest sample.
   Load arriving;  // What replacements bound here will add to that.
   Load level;     // The lasting load once evicted pods have left; decides how much must go.
@@ -53,7 +53,7 @@ struct NodeLoad {
 // A percentage as an amount, rounded down.
 [[nodiscard]] double ThresholdAt(double percent, double whole);
 
-// Judges every node, in the cluster's order, allowing for moves that samples do not show yet.
+// Classifies every node, in the index's order, allowing for moves that samples do not show yet.
 [[nodiscard]] std::vector<NodeLoad> AssessNodes(const NodeIndex& index, const MoveLog& move_log,
                                                 const Context& context);
 

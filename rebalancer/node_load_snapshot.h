@@ -18,7 +18,7 @@ class NodeLoadSnapshot {
   struct Entry {
     NodeLoad load;
     Load requested;
-    Load reserved;  // To replacements that are not bound yet.
+    Load reserved;  // For replacements that are not bound yet.
   };
 
   NodeLoadSnapshot(const NodeIndex& index, const MoveLog& move_log, const Context& context);

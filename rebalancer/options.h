@@ -11,7 +11,7 @@
 
 namespace ballast::rebalancer {
 
-// The rebalancer's vocabulary for nodes and their load.
+// The scheduling types that the rebalancer uses throughout.
 using scheduling::Fit;
 using scheduling::kNoNode;
 using scheduling::kResources;
@@ -32,14 +32,14 @@ struct VictimFilter {
   bool evict_with_claims = true;
 };
 
-// Moves under way at once. Zero or less allows none.
+// Moves in flight at once. Zero or less allows none.
 struct Limits {
   int per_node = 3;
   int per_namespace = 10;
   int total = 20;
 };
 
-// What puts a replacement in the right place.
+// How the scheduler is led to bind a replacement to its planned node.
 enum class Steering : std::uint8_t { kTaints, kExtender };
 
 struct Options {
@@ -48,7 +48,8 @@ struct Options {
   scheduling::ScoreWeights weights;
   Steering steering = Steering::kTaints;
   int max_tainted_nodes = 500;
-  // Points of allocatable under the high line to drain to; at most half the way to the low line.
+  // How far under the high threshold to drain, in percent of allocatable. It is capped at half the
+  // distance to the low threshold.
   double drain_margin_percent = 5;
   // How long a node's samples may take to show that a pod has gone or come.
   Duration metrics_lag = std::chrono::seconds(30);

@@ -14,10 +14,11 @@ namespace {
 
 // A pod is not worth evicting if it removes less than this part of the excess...
 constexpr double kMinRelief = 0.1;
-// ...and less than this part of what another would. Nor does it go in place of one that must wait.
+// ...and less than this part of what another would. The same share applies when the better pod has
+// to wait.
 constexpr double kMinShareOfBest = 0.5;
 
-// Whether a move is to be made now, under the limits, or only foreseen.
+// Whether a move is to be made now, under the limits, or only reported as a later one.
 enum class Stage : std::uint8_t { kNow, kLater };
 
 // A node that needs relief, and its pods that have not been ruled out.
@@ -135,8 +136,8 @@ class Planner {
   [[nodiscard]] std::optional<SkipReason> FindWorkloadHold(const PodInfo& info, Cause cause) const {
     const std::string& workload = WorkloadOf(info);
     if (move_log_.IsBackedOff(workload, context_.now.instant)) return SkipReason::kBackedOff;
-    // Our own move unsettles a workload only for a moment. Its pods wait, and are judged
-    // afterwards.
+    // A workload with a move in flight is unready only briefly. Its pods wait, and are checked
+    // again afterwards.
     if (moving_.contains(workload)) return std::nullopt;
     int ready = 0;
     bool settled = !changing_.contains(workload);
@@ -164,7 +165,7 @@ class Planner {
     }
   }
 
-  // Moves one pod or rules one out. False when the node has nothing more to do in this wave.
+  // Moves one pod or rules one out. False when the node has nothing more to do in this stage.
   bool MoveOnePod(Source& source, Stage stage) {
     const Limits& limits = context_.options.limits;
     if (stage == Stage::kNow &&

@@ -17,8 +17,8 @@ struct NodeReport {
   std::string name;
   NodeLoad load;  // Before this plan.
   Load after;     // Once all moves, now and later, are done.
-  // For a node that those moves leave over its goal: how many pods stay for each reason. Empty
-  // there means that the load is not its pods'.
+  // For a node that those moves leave over its goal: how many pods stay for each reason. If it is
+  // empty for such a node, the load does not come from pods.
   std::map<SkipReason, int> skip_reasons;
   bool unhelped = false;
 };
@@ -30,12 +30,12 @@ struct Plan {
   std::vector<Move> later;
   // Exactly the nodes that should carry SteeringTaint, sorted.
   std::vector<std::string> tainted;
-  std::vector<NodeReport> nodes;  // In the cluster's order.
+  std::vector<NodeReport> nodes;  // In the index's order.
 };
 
 // Decides what to evict. `changing` holds the workloads that are scaling or rolling out. Plan again
 // on each new sample, and whenever a replacement is bound or becomes ready: that is what releases
-// the next moves. Books its moves in `index`, which is then of no further use.
+// the next moves. Applies its moves to `index`, which is then of no further use.
 [[nodiscard]] Plan MakePlan(NodeIndex&& index, const MoveLog& move_log, const WorkloadSet& changing,
                             const Context& context);
 

@@ -19,7 +19,7 @@ struct MemoryThresholds {
   bool operator==(const MemoryThresholds&) const = default;
 };
 
-// Lines that are known to be valid. `low` and `high` name the same resources.
+// Validated thresholds. `low` and `high` name the same resources.
 struct Policy {
   Thresholds low{30, 30};
   Thresholds high{70, 70};
@@ -28,8 +28,8 @@ struct Policy {
   std::string node_slo;  // Where it came from; empty for the flags.
 };
 
-// Validates `spec`. The pair of balancing lines and the pair of memory marks are each taken from
-// `inherited` when omitted. For the flags, inherit from a default Policy.
+// Validates `spec`. The low and high thresholds and the pair of memory thresholds are each taken
+// from `inherited` when omitted. For the flags, inherit from a default Policy.
 Result<Policy> MakePolicy(const NodeThresholds& spec, const Policy& inherited);
 
 struct NodeSloStatus {

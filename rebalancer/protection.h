@@ -8,7 +8,7 @@
 
 namespace ballast::rebalancer {
 
-// What about the pod itself forbids its eviction, if anything. No cause overrides these.
+// The property of the pod that forbids its eviction, if any. Even memory pressure respects it.
 [[nodiscard]] std::optional<SkipReason> FindProtection(const PodInfo& info,
                                                        const VictimFilter& filter, Timestamp now);
 

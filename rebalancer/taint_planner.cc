@@ -27,7 +27,7 @@ bool TaintPlanner::NeedsTaint(NodeId node, const Member* joining) const {
   return reached && !load.CanTake(unreserved);
 }
 
-// Otherwise the others could use up a traveller's destination and leave it only tainted nodes.
+// Otherwise the others could use up a replacement's destination and leave it only tainted nodes.
 bool TaintPlanner::HoldsAllRequests(NodeId node, const Member& joining) const {
   scheduling::Requests sum = index_.RequestsOf(*joining.replacement.pod->pod);
   if (!joining.feasible[node]) return true;
@@ -43,7 +43,7 @@ bool TaintPlanner::Admits(const PendingReplacement& replacement) const {
   for (const Member& member : members_) {
     if (Interfere(*member.replacement.pod, *replacement.pod)) return false;
   }
-  // FindDestination has already judged a traveller that goes alone.
+  // FindDestination has already checked a replacement that is the only one.
   if (options_.steering == Steering::kExtender || members_.empty()) return true;
   const Member joining = MakeMember(replacement);
   const auto stays_untainted = [&](NodeId node) {

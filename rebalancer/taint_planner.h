@@ -6,9 +6,10 @@
 
 namespace ballast::rebalancer {
 
-// The replacements that the scheduler has yet to bind. Taints cannot tell them apart, so any of
-// them, or all, may go to any node left untainted. A node therefore stays untainted only if it can
-// take all that can reach it, and a move joins only if every destination still can.
+// Chooses the nodes to taint for the replacements that the scheduler has yet to bind. Taints apply
+// to all of them alike, so any or all may go to any untainted node. A node therefore stays
+// untainted only if it can take every replacement that is allowed on it, and a move is admitted
+// only if every destination still can.
 class TaintPlanner {
  public:
   struct PendingReplacement {
@@ -17,11 +18,12 @@ class TaintPlanner {
     NodeId destination;
   };
 
-  // Both must outlive the convoy, and have each traveller booked on its destination once added.
+  // The arguments must outlive the planner. The caller reserves each added replacement on its
+  // destination, in both `index` and `loads`.
   TaintPlanner(const NodeIndex& index, const std::vector<NodeLoad>& loads, const Options& options)
       : index_(index), loads_(loads), options_(options) {}
 
-  // Whether one more traveller, not yet booked, may start now.
+  // Whether one more replacement, not yet reserved, may start now.
   [[nodiscard]] bool Admits(const PendingReplacement& replacement) const;
   void Add(const PendingReplacement& replacement);
 

@@ -13,12 +13,12 @@ struct Victim {
   scheduling::PodUsage usage;
 };
 
-// The part of a node's `excess` that a pod removes: 1 or more if the pod alone cures the node.
+// The part of a node's `excess` that a pod removes: 1 or more if the pod alone removes all of it.
 [[nodiscard]] double Relief(Load usage, Load excess);
 
 // Sorts pods into the order of eviction. For high load: lowest priority and QoS first, then the
-// smallest pod that cures the node, or else the largest. For memory pressure: best-effort pods,
-// then lowest priority, then the largest.
+// smallest pod that removes the whole excess, or else the largest. For memory pressure: best-effort
+// pods, then lowest priority, then the largest.
 void RankVictims(Cause cause, Load excess, std::vector<Victim>& victims);
 
 }  // namespace ballast::rebalancer

@@ -12,7 +12,7 @@ constexpr std::chrono::minutes kLevelSpan = 1min;
 constexpr int kHoursCompared = 12;
 constexpr int kDaysCompared = 7;
 
-// In lessons, of which there is one a minute.
+// In training samples, of which there is one a minute.
 constexpr double kLongMemory = 3 * 24 * 60;
 constexpr double kErrorMemory = 60;
 
@@ -26,7 +26,7 @@ constexpr double kErrorsOfNoise = 4;
 // Unserved load costs more than an idle pod.
 constexpr double kUnderPredictionWeight = 1.5;
 
-// What the present level would peak at if it went on as it did whole periods ago.
+// The peaks that the current level would reach if it changed as it did whole periods ago.
 class SeasonalPeaks {
  public:
   SeasonalPeaks(const DemandLog& log, std::chrono::minutes horizon, std::chrono::minutes period,
@@ -57,7 +57,7 @@ class SeasonalPeaks {
   std::vector<double> peaks_;
 };
 
-// Ridge regression, drawn toward a plain rule the more the forecast errs. The matrix is positive
+// Ridge regression, pulled toward fixed prior weights as the error grows. The matrix is positive
 // definite, so elimination needs no pivoting.
 Features WeightsOf(const ForecastModel& model) {
   Features weights{};
@@ -93,7 +93,7 @@ void Fit(ForecastModel& model, const Prediction& prediction, double actual) {
   const double usual_limit = 5 * (model.error + 0.01);
   const double weight = (actual > prediction.peak ? kUnderPredictionWeight : 1) * usual_limit /
                         std::max(miss, usual_limit) / (prediction.scale * prediction.scale);
-  // The first lessons are diluted, which leaves the plain rule in charge for a while.
+  // The first samples weigh less, so the prior weights dominate at first.
   const double count = model.training_samples + kErrorMemory;
   for (int i = 0; i < kFeatureCount; ++i) {
     const double weighted = weight * prediction.features[i];
@@ -119,7 +119,7 @@ void Score(ForecastModel& model, const ProvisionedDemand& provisioned, double ac
       reactive * (model.reactive_cost > 0 ? model.cost / model.reactive_cost : 1);
   update_mean(model.shortfall, std::max(actual - kHeadroom * together, 0.0));
   update_mean(model.baseline_shortfall, std::max(actual - kHeadroom * baseline, 0.0));
-  // Coming back takes a wider margin than staying, so that a close race does not flap.
+  // Hysteresis: resuming needs a wider margin than continuing, so that the state does not flap.
   const double margin = model.beats_baseline ? 1.08 : 1.12;
   model.beats_baseline = model.baseline_shortfall >= margin * model.shortfall;
 }
@@ -174,11 +174,11 @@ Prediction ForecastModel::Predict(const Features& features) const {
   const Features weights = WeightsOf(*this);
   double peak = 0;
   for (int i = 0; i < kFeatureCount; ++i) peak += weights[i] * features[i];
-  // Whatever the weights, nothing that has been seen supports more than this. NaN becomes zero.
+  // Whatever the weights, cap the prediction at twice the highest feature. NaN becomes zero.
   const double highest = std::ranges::max(features);
   peak = peak > 0 ? std::min(peak, 2 * highest) : 0;
 
-  // The last two keep one lesson's products bounded when demand has all but stopped.
+  // The last two keep one sample's products bounded when demand has all but stopped.
   return {features, peak, ProvisionFor(*this, features, peak),
           std::max({features[kHourMean], features[kQuarterMean], peak, highest / 10, 1.0})};
 }

@@ -6,7 +6,7 @@
 
 namespace ballast::recommender {
 
-// Simple guesses at the peak demand of the minutes ahead. The model learns how to weigh them; a
+// Simple estimates of the peak demand of the minutes ahead. The model learns how to weigh them; a
 // trend is a weight above one on the latest demand and one below zero on a mean.
 enum Feature : std::uint8_t {
   kLatest,
@@ -15,7 +15,7 @@ enum Feature : std::uint8_t {
   kHourMean,
   kHourlyRise,  // The present level, plus what usually followed at this minute of the hour.
   kDailyRise,
-  kHighDailyRise,  // The same by the steeper days, as working days are beside a weekend.
+  kHighDailyRise,  // The same from the steepest days, such as working days.
 
   kWeeklyRise,
   kFeatureCount,
@@ -33,14 +33,14 @@ struct Prediction {
   double scale = 1;      // Errors are shares of this, so that busy and quiet hours count alike.
 };
 
-// The demand that there were pods for when a guess was made, by way of the scale-down window.
+// The demand that there were pods for when a prediction was made, given the scale-down window.
 struct ProvisionedDemand {
   double reactive = 0;
   double forecast = 0;
 };
 
-// Least squares over the clues, which forgets slowly, and the record of how it has done. Its
-// members are mostly running means, so there is little to save.
+// A least-squares fit over the features with slow exponential decay, and statistics of its
+// accuracy. The members are mostly running means, so the saved state is small.
 struct ForecastModel {
   [[nodiscard]] Prediction Predict(const Features& features) const;
 
@@ -52,7 +52,8 @@ struct ForecastModel {
   double error = 0;  // Absolute, as a share of demand, over about an hour.
 
   // The demand provided for with the forecast and without, and what each would have missed. The
-  // rival is the reactive count raised evenly to the same cost, which is what a lower target does.
+  // baseline is the reactive count raised evenly to the same cost, which is what a lower target
+  // does.
   double cost = 0;
   double reactive_cost = 0;
   double shortfall = 0;
@@ -63,8 +64,7 @@ struct ForecastModel {
   // is the share by which a prediction must top recent demand to be acted on.
   static constexpr double kWriteCredit = 0.3;
   double write_debt = kWriteCredit;
-  ProvisionedDemand
-      written;  // What the count would stand at, without the forecast and with it. Not saved.
+  ProvisionedDemand written;  // As of the last simulated scale write. Not saved.
 };
 
 }  // namespace ballast::recommender

@@ -24,7 +24,7 @@ void Put(std::string& bytes, T value) {
   for (std::size_t i = 0; i < sizeof(T); ++i) bytes += static_cast<char>(value >> (8 * i));
 }
 
-// Reads zeros past the end. The length is checked before anything is believed.
+// Reads zeros past the end. The length is checked before any value is used.
 template <std::unsigned_integral T>
 T Take(std::string_view& bytes) {
   std::uint64_t value = 0;
@@ -34,7 +34,7 @@ T Take(std::string_view& bytes) {
   return static_cast<T>(value);
 }
 
-// The one list of the model's numbers, for both directions.
+// Visits the model's numbers in their stored order, for both encoding and decoding.
 void ForEachNumber(auto& model, const auto& visit) {
   for (auto* number : {&model.training_samples, &model.error, &model.cost, &model.reactive_cost,
                        &model.shortfall, &model.baseline_shortfall, &model.write_debt}) {

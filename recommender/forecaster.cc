@@ -14,10 +14,10 @@ constexpr double kMinTrainingSamples = 30;
 // The peak of fewer minutes says too little about noisy demand.
 constexpr std::chrono::minutes kMinHorizon = 3min;
 
-// Beyond this, the log and not the clock is taken to be wrong.
+// If the clock goes back further than this, the log is discarded.
 constexpr std::chrono::minutes kMaxClockRewind = 1h;
 
-// A prediction is seldom exactly zero, and must not keep an idle workload from its zero.
+// A prediction is seldom exactly zero, and must not keep an idle workload from scaling to zero.
 constexpr double kNegligibleReplicas = 0.1;
 
 std::chrono::minutes MinutesWithin(std::chrono::minutes min, std::chrono::minutes max,
@@ -38,7 +38,7 @@ void Forecaster::Observe(const RecommenderInput& input) {
   const ForecastModel& model = state_.model;
   status_ = {.error_percent = static_cast<int>(std::lround(model.error * 100)),
              .lead_seconds = static_cast<int>(LeadOf(input.spec).count())};
-  // A source that repeats an old reading leaves the last guess behind.
+  // The last prediction expires if the source keeps repeating an old reading.
   if (!demand || open_.empty() || input.now.wall >= open_.back().last + 1min) return;
   const Prediction& prediction = open_.back().prediction;
   const State trained = model.beats_baseline ? State::kInUse : State::kSteppedAside;
@@ -76,7 +76,7 @@ void Forecaster::SettlePredictions() {
 void Forecaster::MakePrediction(const RecommenderInput& input) {
   const DemandLog& log = state_.log;
   const Minute minute = log.newest();
-  // It must reach to when the pods that the next guess asks for would be ready.
+  // The horizon extends to when pods requested by the next prediction would be ready.
   const Duration late = std::max<Duration>(input.rules.sync_period - 1min, 0s);
   const auto horizon = MinutesWithin(
       kMinHorizon, 2h, input.now.wall - minute + OnWallClock(late) + LeadOf(input.spec));

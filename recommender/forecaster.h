@@ -21,12 +21,12 @@ class Forecaster {
   explicit Forecaster(ForecastState state)
       : state_(std::move(state)), saved_samples_(state_.model.training_samples) {}
 
-  // Call before each pass's Recommend, at any pace. The spec has a forecast.
+  // Call before each Recommend, at any interval. The spec has a forecast.
   void Observe(const RecommenderInput& input);
 
   // As of the latest Observe.
   [[nodiscard]] const ForecastStatus& status() const { return status_; }
-  // The least count that the forecast proposes; zero unless it is in use.
+  // The minimum count that the forecast proposes; zero unless it is in use.
   [[nodiscard]] int Proposal(int current, const Rules& rules) const;
 
   [[nodiscard]] const ForecastState& state() const { return state_; }
@@ -38,7 +38,7 @@ class Forecaster {
 
  private:
   struct OpenPrediction {
-    Minute first;  // The minutes that it is about.
+    Minute first;  // The minutes that it predicts.
     Minute last;
     Prediction prediction;
     ProvisionedDemand provisioned;

@@ -30,9 +30,9 @@ struct SpentReading {
   std::optional<int> replicas;  // Nothing if the metric had failed.
 };
 
-// What one autoscaler remembers between passes. Entries are oldest first.
+// What one autoscaler remembers between reconciles. Entries are oldest first.
 struct History {
-  bool begun = false;  // False until the first pass, whose count then holds for one window.
+  bool begun = false;  // False until the first reconcile, whose count then holds for one window.
   bool scaled_to_zero = false;
   std::vector<Proposal> proposals;
   std::vector<ScaleEvent> events;

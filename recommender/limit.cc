@@ -11,7 +11,8 @@ struct RateLimit {
   std::optional<Instant> eases_at;
 };
 
-// The count at the start of the period that ends now, and when its first step this way leaves it.
+// The count at the start of the period that ends now, and when the oldest change in this direction
+// drops out of that period.
 RateLimit PeriodStart(int current, bool rising, Duration period, std::span<const ScaleEvent> events,
                       Instant now) {
   RateLimit start{current, std::nullopt};
@@ -75,7 +76,7 @@ Limited ApplyLimits(int current, int wanted, Bounds bounds, const Sparse<Behavio
                                      events, now)
                : RateLimitWithoutBehavior(current, rising, events, rules, now);
   if (rising) {
-    // No percentage of zero is a pod, so waking is always allowed one.
+    // Any percentage of zero is zero, so scaling up from zero is always allowed one pod.
     const int ceiling = std::max({Saturate<int>(allowed.replicas), current, 1});
     if (wanted <= std::min(ceiling, bounds.max)) return {wanted};
     return ceiling < bounds.max ? Limited{ceiling, Limit::kScaleUpRate, allowed.eases_at}

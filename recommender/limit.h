@@ -19,13 +19,13 @@ struct Limited {
   std::optional<Instant> until;  // When a rate limit next eases, if past events tighten it.
 };
 
-// Cuts the step from `current`, which is inside the bounds, to `wanted`.
+// Limits the change from `current`, which is inside the bounds, to `wanted`.
 [[nodiscard]] Limited ApplyLimits(int current, int wanted, Bounds bounds,
                                   const Sparse<Behavior>& behavior,
                                   std::span<const ScaleEvent> events, const Rules& rules,
                                   Instant now);
 
-// How long a scale event can still limit a later step in the given direction.
+// How long a scale event can still limit a later change in the given direction.
 [[nodiscard]] Duration MaxPolicyPeriod(const Sparse<Behavior>& behavior, bool rising,
                                        const Rules& rules);
 

@@ -10,7 +10,7 @@ using Cause = MetricFailure::Cause;
 
 constexpr std::string_view kNoPodsMessage = "no pods match the target's selector";
 
-// Total load, in replicas at the target. Pods that are set aside may carry some of it.
+// Total load, in replicas at the target. Excluded pods may carry some of it.
 struct Demand {
   double low;
   double high;
@@ -143,7 +143,7 @@ MetricOutcome ProposePerPod(const MetricSpec& metric, const Reading& reading,
   const ClassTotals totals = SumByClass(metric, reading, workload, rules, now);
   if (auto failure = FindFailure(totals, metric)) return std::move(*failure);
 
-  // A stray has no known request, so it is no part of a utilization.
+  // An unknown pod has no known request, so it is no part of a utilization.
   const bool by_request = metric.target_type == TargetType::kUtilization;
   const PodTotals sampled = totals.counted + (by_request ? PodTotals{} : totals.unknown_pods);
   const auto level = [&](const PodTotals& sum) {
@@ -157,7 +157,7 @@ MetricOutcome ProposePerPod(const MetricSpec& metric, const Reading& reading,
                           .departures = totals.departures};
   if (by_request) proposal.utilization = Saturate<int>(level(sampled));
 
-  // Assume of each pod in doubt whatever argues against moving.
+  // For each unready or missing pod, assume the usage that works against a change.
   const bool over_target = proposal.ratio > 1;
   PodTotals uncertain;
   if (proposal.ratio < 1) uncertain = totals.missing;
@@ -220,7 +220,7 @@ MetricOutcome ProposeForValue(Milli total, Milli target, const Workload& workloa
     return pod->phase == Phase::kRunning && pod->readiness == Readiness::kTrue;
   });
   if (ready == 0 && total > 0) {
-    // The arithmetic would give zero, and put a workload that is waking straight back to sleep.
+    // The arithmetic would give zero, and undo a scale-up from zero before its pods are ready.
     proposal.departures.AddIf(true, Departure::kDirection);
     KeepCount(proposal, workload, Basis::kUnsurePods);
     return proposal;

@@ -9,13 +9,13 @@ namespace ballast::recommender {
 enum class PodClass : std::uint8_t {
   kCounted,
   kUnready,           // Pending, or its CPU sample may show start-up work.
-  kMissing,           // It has no believable sample.
+  kMissing,           // It has no plausible sample.
   kTerminating,       // Left out.
   kFinished,          // Left out.
   kWithoutContainer,  // Left out: it lacks the container that the metric names.
 };
 
-// Negative and very old samples are not. One without a timestamp is fresh.
+// False for a negative sample or one over the maximum age. One without a timestamp is fresh.
 [[nodiscard]] bool IsPlausible(const Sample& sample, const Rules& rules, Timestamp now);
 
 [[nodiscard]] PodClass ClassifyPod(const Pod& pod, const std::optional<Sample>& sample,

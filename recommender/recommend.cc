@@ -14,8 +14,8 @@ std::optional<Verdict> VerdictWithoutMetrics(Bounds bounds, int current, const H
   return std::nullopt;
 }
 
-// A reading that was taken before our last step knows nothing of that step's effect. It may finish
-// what it first asked for, but not compound it.
+// A reading taken before the last scale change does not show that change's effect. Its proposal is
+// therefore capped at what it first proposed.
 void CapAtFirstUse(MetricProposal& proposal, int first_proposal, int current) {
   const auto [low, high] = std::minmax(current, first_proposal);
   const int capped = std::clamp(proposal.replicas, low, high);
@@ -213,7 +213,7 @@ void RecordScaleChange(History& history, const ScaleChange& change, Instant now)
   history.scaled_to_zero = change.to == 0;
   history.spent.resize(change.spent.size());
   for (std::size_t i = 0; i < change.spent.size(); ++i) {
-    // A step that a policy cut short leaves the reading's first proposal standing.
+    // If a policy limited the change, keep the reading's first proposal.
     SpentReading& spent = history.spent[i];
     if (spent.id != change.spent[i].id || !spent.replicas) spent = change.spent[i];
   }

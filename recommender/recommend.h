@@ -13,7 +13,7 @@ namespace ballast::recommender {
 
 class Forecaster;
 
-// Everything that one pass looks at.
+// Everything that one reconcile reads.
 struct RecommenderInput {
   const AutoscalerSpec& spec;
   Rules rules;
@@ -45,10 +45,10 @@ struct Decision {
   std::optional<Instant> recheck_at;
   std::vector<MetricOutcome> metrics;  // One for each of the spec's, if they were looked at.
 
-  std::optional<ForecastStatus> forecast;  // If the situation has a forecaster.
+  std::optional<ForecastStatus> forecast;  // If the input has a forecaster.
   bool raised_by_forecast = false;  // `proposal` is the forecast's, which is above every metric's.
 
-  // The steps from the metrics to `replicas`, under kComputed.
+  // The stages from the metrics to `replicas`, under kComputed.
   std::size_t deciding_metric = 0;
   int proposal = 0;
   Stabilized stabilized;
@@ -57,14 +57,14 @@ struct Decision {
   Departures departures;
 };
 
-// Whether a pass over this count would look at metrics at all.
+// Whether a reconcile at this count would read metrics at all.
 [[nodiscard]] bool NeedsMetrics(const AutoscalerSpec& spec, int current, const History& history,
                                 Timestamp now);
 
-// One pass. Pure, so safe on any thread.
+// Decides the count. Pure, so safe on any thread.
 [[nodiscard]] Decision Recommend(const RecommenderInput& input, const History& history);
 
-// Call after every pass, whether or not it is acted on.
+// Call after every Recommend, whether or not its count is written.
 void RecordDecision(History& history, const RecommenderInput& input, const Decision& decision);
 
 // What to remember of a decision if its count comes to be written.

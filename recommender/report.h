@@ -8,15 +8,15 @@
 // A decision in the words of conditions and events. Reasons are the stock controller's.
 namespace ballast::recommender {
 
-// Sets the conditions that the pass reached. Under kPodsUnknown, ScalingActive is left to the
-// caller, who knows why.
+// Sets the conditions that the decision determines. Under kPodsUnknown, ScalingActive is left to
+// the caller, who knows why.
 void ReportDecision(Conditions& conditions, const AutoscalerSpec& spec, const Decision& decision,
                     const Now& clock);
 
 // Sets the conditions of a count that has been written.
 void ReportRescale(Conditions& conditions, int replicas, Timestamp now);
 
-// Records that a count of zero is this autoscaler's own, and so may be left again.
+// Records that a count of zero was set by this autoscaler, which may therefore scale up from it.
 void ReportOwnZero(Conditions& conditions, Timestamp now);
 
 // The text after "reason:" in a rescale event.

@@ -94,7 +94,7 @@ std::optional<TotalDemand> MeasureDemand(const RecommenderInput& input) {
   }
   const MetricSpec& metric = input.spec.metrics[*index];
   const Reading& reading = input.readings[*index];
-  // A pass that needs no metrics has read none.
+  // A reconcile that needs no metrics has read none.
   const bool unread = metric.is_per_pod() && reading.per_pod.size() != input.workload.pods.size();
   if (unread || reading.failure) return std::nullopt;
   std::optional<TotalDemand> demand = metric.is_per_pod() ? SumOverPods(metric, reading, input)

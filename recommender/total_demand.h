@@ -2,7 +2,7 @@
 
 #include "recommender/recommend.h"
 
-// What a forecast reads from a pass.
+// What a forecast reads from a reconcile's input.
 namespace ballast::recommender {
 
 // The load on the whole workload, in thousandths of its metric's unit. Unlike a utilization, it
@@ -20,7 +20,8 @@ struct TotalDemand {
 // The first such metric, which is the one that is forecast.
 [[nodiscard]] std::optional<std::size_t> DemandMetric(const AutoscalerSpec& spec);
 
-// Names that metric and the workload, but not the target, which may change without loss.
+// A hash of that metric and the workload, stored with the forecast. It leaves out the metric's
+// target, so that changing the target keeps what has been learnt.
 [[nodiscard]] std::uint64_t DemandSubject(const AutoscalerSpec& spec);
 
 // Nothing without such a metric, or without a usable reading of it.

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::string_view kDigits = "0123456789";
 
-// Reads a column in each of several ways. Exactly one result must come of it.
+// Reads a column in each of several ways. All that succeed must give the same result.
 template <typename T, typename Ways, typename Read>
 Result<std::vector<T>> ReadColumn(std::span<const Cell> cells, const Ways& ways, const Read& read,
                                   std::string_view if_unreadable, std::string_view if_ambiguous) {
@@ -40,8 +40,8 @@ Result<std::vector<T>> ReadColumn(std::span<const Cell> cells, const Ways& ways,
   return std::move(*found);
 }
 
-// One way to write the date, with every way to go on from there: spreadsheets leave out zero
-// seconds and midnight in some rows only.
+// One date format, with every time format that may follow it: spreadsheets leave out zero seconds
+// and midnight in some rows only.
 using TimeForm = std::vector<std::string>;
 
 std::vector<TimeForm> TimeForms(const CsvOptions& options) {

@@ -9,7 +9,7 @@
 // written. Where two ways fit and differ, the error says so.
 namespace ballast::replay {
 
-// What a file cannot always say about itself. Empty means: as the file shows.
+// Settings for a file whose format is ambiguous. An empty one is detected from the file.
 struct CsvOptions {
   std::string column;
   std::string time_format;  // As for strptime.

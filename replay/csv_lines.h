@@ -5,7 +5,10 @@
 
 namespace ballast::replay {
 
-// Walks the lines of a CSV file, leaving out empty ones and comments. It copies nothing.
+// Walks the lines of a CSV file, leaving out empty ones and comments. It copies nothing. libcsv is
+// not used because it honours a quote only at the start of a cell, and so splits a Prometheus
+// series name such as rate{job="a,b"} in a header. It also gives no line numbers for error
+// messages, and skips no comments.
 class CsvLines {
  public:
   CsvLines(std::string_view text, char delimiter) : rest_(text), delimiter_(delimiter) {}

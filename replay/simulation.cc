@@ -72,7 +72,7 @@ class Simulation {
     return std::clamp(std::max(wanted, 1), bounds.min, bounds.max);
   }
 
-  // Takes the reading that the next pass will see. Pods that are not ready yet have no sample.
+  // Takes the reading that the next reconcile will see. Pods that are not ready yet have no sample.
   void Measure() {
     reading_.id = ReadingId{static_cast<std::uint64_t>(reading_.id) + 1};
     reading_.per_pod.clear();

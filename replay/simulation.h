@@ -26,7 +26,7 @@ struct Outcome {
   bool operator==(const Outcome&) const = default;
 };
 
-// A stretch in which the pods did not change either.
+// An interval in which both the load and the pods are constant.
 struct Segment : Interval {
   int replicas = 0;
   int ready = 0;
@@ -43,7 +43,7 @@ using Timeline = std::vector<Segment>;
 // or else the first that is no resource and has an AverageValue target, whose total the load is.
 Result<std::size_t> ReplayedMetric(const AutoscalerSpec& spec);
 
-// Runs the recommender over the trace, a pass each sync period. Safe on any thread.
+// Runs the recommender over the trace, once each sync period. Safe on any thread.
 Result<Outcome> Simulate(const Trace& trace, const Setup& setup, Timeline* timeline = nullptr);
 
 }  // namespace ballast::replay

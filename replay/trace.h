@@ -18,14 +18,14 @@ struct Row {
   std::size_t number = 0;      // Its place in the file, for messages.
 };
 
-// A time of constant load.
+// A period of constant load.
 struct Interval {
   Timestamp start;
   Timestamp end;
   std::optional<double> load;  // Nothing in a gap.
 };
 
-// Never empty. Each stretch starts where the one before it ends, and the first is not a gap.
+// Never empty. Each interval starts where the one before it ends, and the first is not a gap.
 using Trace = std::vector<Interval>;
 
 // Rows may come in any order. Each lasts until the next, but where more than one row in a run is

@@ -81,7 +81,7 @@ void Fit::CountPodGroup(const PodGroup& group, DomainCounts& counts) const {
 
 void Fit::CountAffinity() {
   if (rules_.affinity.empty()) return;
-  // Only a pod that matches every term attracts.
+  // Only a pod that matches every term satisfies the affinity.
   const auto matches_all_terms = [&](const PodInfo& other) {
     return std::ranges::all_of(rules_.affinity,
                                [&](const auto& term) { return Selects(term, subject_, other); });

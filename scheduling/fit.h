@@ -7,14 +7,14 @@
 namespace ballast::scheduling {
 
 // The scheduler's hard rules for one new pod like `subject`, as the cluster stands at construction.
-// If `subject` is one of the cluster's own residents, it is taken to have left.
+// If `subject` is one of the index's own pods, it is treated as already removed.
 class Fit {
  public:
   Fit(const NodeIndex& index, const PodInfo& subject);
 
   // False if some constraint cannot be judged. Then no node is allowed.
   [[nodiscard]] bool judged() const { return judged_; }
-  // Whether the node passes the rules that no other pod's coming or going can change.
+  // Whether the node passes the rules that do not depend on other pods.
   [[nodiscard]] bool PassesNodeRules(NodeId node) const {
     return node_matches_[node].admitted && (volumes_.empty() || MountsVolumes(node));
   }
@@ -73,7 +73,7 @@ class Fit {
   bool judged_;
 };
 
-// Whether the place of one pod could decide where the other is allowed. Errs toward yes.
+// Whether one pod's node could affect where the other is allowed. May give false positives.
 [[nodiscard]] bool Interfere(const PodInfo& a, const PodInfo& b);
 
 }  // namespace ballast::scheduling

@@ -10,7 +10,7 @@ constexpr std::size_t kMemorySlot = 1;
 constexpr std::size_t kPodsSlot = 2;
 constexpr Milli kOnePod = 1000;
 
-// The labels of which a match must have one, for each term that names such a set.
+// One set of labels for each `=` or `in` term. A matching pod has a label from every set.
 std::vector<std::vector<NameHash>> RequiredLabelSets(const Selector& selector) {
   std::vector<std::vector<NameHash>> label_sets;
   for (const Requirement& term : selector.requirements()) {
@@ -32,7 +32,7 @@ std::span<const typename Index::mapped_type::value_type> EntriesAt(
   return found->second;
 }
 
-// The anchor with the fewest entries in `index`.
+// The label set with the fewest entries in `index`.
 template <typename Index>
 const std::vector<NameHash>& MostSelective(const std::vector<std::vector<NameHash>>& label_sets,
                                            const Index& index) {
@@ -83,7 +83,7 @@ const PodInfo& NodeIndex::Add(const PodInfo& info) {
 
 void NodeIndex::Relocate(const PodInfo& info, NodeId node) {
   ApplyRequests(info, -1);
-  // Residents are const only to callers; they all live in `pods_`.
+  // Pods are const only to callers; they all live in `pods_`.
   const_cast<PodInfo&>(info).node = node;
   ApplyRequests(info, 1);
 }

@@ -15,10 +15,10 @@ namespace ballast::scheduling {
 using NodeId = std::size_t;
 inline constexpr NodeId kNoNode = std::numeric_limits<NodeId>::max();
 
-// An amount of each resource that some node offers, then one for all that none does.
+// An amount of each resource that some node offers, then one slot for all other resources.
 using Requests = std::vector<Int128>;
 
-// A pod that has not finished, and where it counts.
+// A pod that has not finished, with its namespace and node.
 struct PodInfo {
   const Pod* pod = nullptr;
   const NamespaceView* ns = nullptr;
@@ -42,15 +42,15 @@ struct Domains {
   std::size_t count = 0;
 };
 
-// What one set of NodeRules makes of a node.
+// How a node matches one set of NodeRules.
 struct NodeMatch {
   bool selected = false;
   bool tolerated = false;
   bool admitted = false;  // Both, on a node that is ready and not cordoned.
 };
 
-// Indexes a snapshot, which must outlive it, and books pods on its nodes. Even the const methods
-// fill caches, so it belongs to one thread.
+// Indexes a snapshot, which must outlive it, and tracks the requests on its nodes. Even the const
+// methods fill caches, so it belongs to one thread.
 class NodeIndex {
  public:
   struct AntiAffinityTerm {
@@ -63,9 +63,9 @@ class NodeIndex {
   NodeIndex(const NodeIndex&) = delete;
   NodeIndex& operator=(const NodeIndex&) = delete;
 
-  // Counts one more pod, which must outlive the cluster.
+  // Adds a pod, which must outlive the index.
   const PodInfo& Add(const PodInfo& info);
-  // Counts a resident on another node, or on none.
+  // Moves one of the index's pods to another node, or to none.
   void Relocate(const PodInfo& info, NodeId node);
 
   [[nodiscard]] std::span<const Node* const> nodes() const { return snapshot_.nodes; }
@@ -77,7 +77,7 @@ class NodeIndex {
   }
   [[nodiscard]] std::span<const PodInfo* const> PodsOwnedBy(std::string_view owner_uid) const;
 
-  // Cached by address, so the pod's resources must outlive the cluster.
+  // Cached by address, so the pod's resources must outlive the index.
   [[nodiscard]] const Requests& RequestsOf(const Pod& pod) const;
   [[nodiscard]] bool HasRoom(const Requests& requests, NodeId node) const {
     const Requests& free = states_[node].free;
@@ -94,9 +94,9 @@ class NodeIndex {
 
   [[nodiscard]] const std::vector<NodeMatch>& NodeMatchesOf(const NodeRules& rules) const;
   [[nodiscard]] const Domains& DomainsOf(const std::string& topology_key) const;
-  // At least the cohorts that `selector` matches, each once.
+  // A superset of the pod groups that `selector` matches, each once.
   [[nodiscard]] std::vector<const PodGroup*> CandidatePodGroups(const Selector& selector) const;
-  // At least the anti-affinity terms that match `labels`.
+  // A superset of the anti-affinity terms that match `labels`.
   [[nodiscard]] std::vector<AntiAffinityTerm> CandidateAntiAffinityTerms(
       const Labels& labels) const;
 

@@ -3,7 +3,7 @@
 namespace ballast::scheduling {
 namespace {
 
-// A sample is already old when it is read, so under a short window it outlasts the gap.
+// A sample is already old when it is read, so under a short window it may be older than `max_gap`.
 Duration MaxSampleAge(const WindowOptions& options) {
   return std::max(options.max_gap, std::min(2 * options.max_gap, WindowOptions{}.max_gap));
 }

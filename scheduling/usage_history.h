@@ -20,7 +20,7 @@ struct Sample {
 
 struct WindowOptions {
   Duration length = std::chrono::minutes(5);
-  // A longer silence, between two samples or since the last, breaks a series.
+  // A longer gap, between two samples or since the last, breaks a series.
   Duration max_gap = std::chrono::seconds(90);
 };
 

@@ -10,7 +10,7 @@
 
 namespace ballast::spread {
 
-// What a cluster offers one member of a Spread.
+// A cluster's capacity for one member of a Spread.
 struct MemberCapacity {
   std::optional<int> room;  // Further pods that fit. Absent if the template cannot be judged.
   int score = 50;           // From 0 to 100: the mean over the measured nodes that it may use.
@@ -22,8 +22,8 @@ struct MemberCapacity {
                                                             scheduling::ScoreWeights weights,
                                                             Timestamp now);
 
-// `pod` is made from the member's template, and must outlive `index`, as `ns` must be one of
-// its snapshot's namespaces. Room is counted no further than `limit`.
+// `pod` is made from the member's template, and must outlive `index`. `ns` is one of the namespaces
+// of the index's snapshot. Room is counted no further than `limit`.
 [[nodiscard]] MemberCapacity MeasureMember(const scheduling::NodeIndex& index,
                                            std::span<const std::optional<double>> node_scores,
                                            const scheduling::NamespaceView& ns, const Pod& pod,

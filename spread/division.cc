@@ -80,7 +80,7 @@ class Divider {
     }
   }
 
-  // Static weights are the user's order, so only pods that cannot run limit them.
+  // Static weights are explicit, so only an impaired or unreachable member is limited.
   void FillByWeight() {
     std::vector<Allocation> allocations;
     allocations.reserve(parts_.size());

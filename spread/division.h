@@ -12,10 +12,10 @@ namespace ballast::spread {
 struct Recipient {
   std::size_t group = 0;  // Groups are numbered in the order in which they win ties.
   int weight = 1;
-  int held = 0;                // Its part until now.
+  int held = 0;                // Its current share.
   int available = kUnlimited;  // The most that fit, counting those it holds.
-  bool impaired = false;       // `available` has been shown by pods that could not run.
-  bool reachable = true;       // Otherwise it is given no more than `available`, come what may.
+  bool impaired = false;       // `available` is limited because pods could not run there.
+  bool reachable = true;       // If false, it never gets more than `available`.
 };
 
 // Each recipient's part of `replicas`. What fits nowhere is assigned all the same, so the parts sum

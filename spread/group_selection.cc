@@ -19,7 +19,8 @@ Candidate SumCandidates(std::span<const Candidate> groups, std::span<const std::
   return sum;
 }
 
-// Takes the first `count` of `order`, then trades them for roomier ones, worst first, until enough.
+// Takes the first `count` of `order`, then swaps them for larger ones, worst first, until `needed`
+// fits.
 std::vector<std::size_t> SwapForCapacity(std::span<const Candidate> groups,
                                          std::vector<std::size_t> order, std::ptrdiff_t count,
                                          std::int64_t needed) {
@@ -75,7 +76,7 @@ std::vector<std::size_t> SelectGroups(std::span<const Candidate> groups, int min
   }
   std::vector<std::size_t> best = SwapForCapacity(groups, order, count, needed);
   if (available >= needed || SumCandidates(groups, best).available < needed) return best;
-  // Trading clings to the top group. Doing without the first few may keep more of the others.
+  // Swapping gives up the top group last. Leaving out the first few may give a higher total score.
   while (std::ssize(order) > count) {
     order.erase(order.begin());
     std::vector<std::size_t> other = SwapForCapacity(groups, order, count, needed);

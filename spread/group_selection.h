@@ -22,8 +22,9 @@ struct Candidate {
 [[nodiscard]] std::int64_t DuplicatedGroupScore(std::span<const Candidate> members, int replicas);
 
 // Indexes of the fewest best groups, from `min_groups` to `max_groups` of them, that have `needed`
-// available. If the best `max_groups` fall short, roomier ones replace some; if any would, it gives
-// the roomiest. Ties go to the earlier group. At worst cubic in the number of groups.
+// available. If the best `max_groups` fall short, larger ones replace some; if every choice falls
+// short, it gives the largest. Ties go to the earlier group. At worst cubic in the number of
+// groups.
 [[nodiscard]] std::vector<std::size_t> SelectGroups(std::span<const Candidate> groups,
                                                     int min_groups, int max_groups,
                                                     std::int64_t needed);

@@ -11,7 +11,8 @@ namespace {
 
 using Selection = SpreadMemory::Selection;
 
-// Over any group score, so that only a lack of room unseats a group, and never its score.
+// Over any group score, so that a selected group is dropped only for lack of room, never for its
+// score.
 constexpr std::int64_t kPointsForSelection = std::int64_t{1} << 43;
 
 struct MemberInfo {
@@ -32,7 +33,7 @@ struct GroupInfo {
   bool impaired = false;
 };
 
-// Works out how many replicas a member can be given, and whether trouble is the reason.
+// Works out how many replicas a member can be given, and whether it is impaired.
 void AssessHealth(MemberInfo& member, const SpreadOptions& options, Instant now) {
   const MemberState& state = *member.state;
   SpreadMemory::Member& memory = *member.memory;
@@ -52,14 +53,15 @@ void AssessHealth(MemberInfo& member, const SpreadOptions& options, Instant now)
     memory.limited_until = now + options.retry_after;
     memory.limit = running;
   }
-  // Stuck pods outrank our count of room: something that we cannot see keeps them out.
+  // Stuck pods override the estimate of room: some constraint that is not modelled blocks them.
   recipient.impaired = memory.limited_until && now < *memory.limited_until;
   recipient.available =
       recipient.impaired ? std::max(memory.limit, state.ready)
                          : Saturate<int>(Int128{state.replicas} + state.room.value_or(kUnlimited));
 }
 
-// Under the divisions that build on what is held, a share comes back only if it is handed back.
+// DynamicWeight and Aggregated start from the current shares, so a member that recovers gets its
+// displaced replicas back only through this function.
 void ReturnDisplaced(std::span<MemberInfo* const> members) {
   auto host = members.begin();
   for (MemberInfo* member : members) {
@@ -234,7 +236,7 @@ class SpreadPlanner {
     }
   }
 
-  // Receivers grow at once. Givers keep as many replicas as the receivers have yet to prove.
+  // Growing members scale up at once. Shrinking ones keep a replica for each that is not ready yet.
   void MoveTowardShares() {
     std::int64_t awaited = 0;
     bool anywhere = false;

@@ -24,21 +24,21 @@ struct MemberState {
 struct SpreadOptions {
   // How long a member may be unreachable, or have stuck pods, before its share goes elsewhere.
   Duration patience = std::chrono::minutes(1);
-  // How long after its pods were last stuck a member is trusted with more again.
+  // How long after its pods were last stuck a member may be given more replicas again.
   Duration retry_after = std::chrono::minutes(5);
 };
 
-// What one plan leaves for the next. An empty one is safe: it starts from the members' counts, and
-// shrinks none of them before the others are ready.
+// The state carried from one plan to the next. An empty one is safe: it starts from the members'
+// counts, and shrinks none of them before the others are ready.
 struct SpreadMemory {
   struct Member {
     int share = 0;
     int seen_ready = 0;  // The part of its share that has been seen ready.
-    int displaced = 0;   // Replicas that trouble drove away from it.
-    int absorbed = 0;    // Replicas that it holds for others.
+    int displaced = 0;   // Replicas that moved to other members while it was impaired.
+    int absorbed = 0;    // Replicas that it took over from impaired members.
     std::optional<Instant> unhealthy_since;
     std::optional<Instant> limited_until;
-    int limit = 0;  // What it proved able to run.
+    int limit = 0;  // How many pods ran while others were stuck.
   };
   enum class Selection : std::uint8_t { kNone, kSubstitute, kSelected };
 
@@ -48,7 +48,7 @@ struct SpreadMemory {
 
 struct SpreadPlan {
   struct Member {
-    int share = 0;     // Where it is heading.
+    int share = 0;     // The count that it should end up with.
     int replicas = 0;  // What to set now. For an unreachable member, what it had.
     bool impaired = false;
   };
@@ -68,7 +68,7 @@ struct SpreadPlan {
   SpreadMemory memory;
 };
 
-// Decides one step for a valid `spec`. `states` follow the order of its members.
+// Decides the members' next counts for a valid `spec`. `states` follow the order of its members.
 [[nodiscard]] SpreadPlan PlanSpread(const SpreadSpec& spec, std::string_view uid,
                                     std::span<const MemberState> states, const SpreadMemory& memory,
                                     const SpreadOptions& options, Instant now);

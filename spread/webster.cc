@@ -9,14 +9,15 @@
 namespace ballast::spread {
 namespace {
 
-// What a party holds once it has every seat whose quotient is over `cutoff`.
+// An allocation's count once it has every replica whose quotient is over `cutoff`.
 int ReplicasOver(const Allocation& allocation, double cutoff) {
   if (allocation.weight <= 0 || allocation.replicas >= allocation.limit) return allocation.replicas;
   const double replicas = std::ceil((static_cast<double>(allocation.weight) / cutoff - 1) / 2);
   return static_cast<int>(std::clamp<double>(replicas, allocation.replicas, allocation.limit));
 }
 
-// Hands out, all at once, seats that are certain to be won. Returns how many.
+// Assigns at once the replicas that no tie can affect, by a binary search on the quotient. Returns
+// how many.
 int ApportionInBulk(int replicas, std::span<Allocation> allocations) {
   double low = 1e-11;  // Under any quotient.
   double high = 1e20;  // Over any.

@@ -16,7 +16,7 @@ std::vector<std::string> WorkloadsOf(const std::vector<Move>& moves) {
   return names;
 }
 
-// One pod would cure the hot node, and the idle node can take it.
+// Moving one pod would relieve the hot node, and the idle node can take it.
 struct HotScene : World {
   HotScene() {
     AddNode("hot", {6000, 0});

@@ -13,7 +13,7 @@ constexpr double kHighLine = 7000;
 struct Tally {
   int evictions = 0;
   int wasted = 0;
-  int from_calm_nodes = 0;  // Evictions from a node that was already under its drain line.
+  int from_calm_nodes = 0;  // Evictions from a node that was already under its drain threshold.
   int most_down = 0;
   int hot_node_seconds = 0;
   int hot_at_end = 0;

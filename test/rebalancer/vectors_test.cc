@@ -11,7 +11,7 @@ namespace {
 //   smoothing, low_node_utilization: we judge a window, not an average, and pool no budget.
 //   load_node_score, load_node_order: nodes go by their worst resource, not a weighted mean.
 //   balanced_2019: the scheduler has replaced it.
-//   memory_release: it rounds usage down to a percent, and so can stop over the lower mark.
+//   memory_release: it rounds usage down to a percent, and so can stop over the lower threshold.
 //   memory_priority_order: it rests on Koordinator's own labels.
 //   federated_replicas: members are pooled, so there is no calibration.
 
@@ -54,7 +54,7 @@ OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, Balance) {
 
 OUTSIDE_TEST("BALLAST_VECTORS", RebalancingVectorsTest, NodeClasses) {
   ForEachVector("real_utilization", [](const Json& input, const Json& expected) {
-    // Not taken: the two as_coded cases, which record swapped lines.
+    // Not taken: the two as_coded cases, which record swapped thresholds.
     if (input["reading"] != "as_intended") return;
     World world;
     world.history = scheduling::UsageHistory({.length = 5s});

@@ -99,7 +99,7 @@ struct Scenario {
   Settings settings;
   History history;
   std::optional<Forecaster> forecaster;
-  std::optional<TotalDemand> demand;  // At the latest pass.
+  std::optional<TotalDemand> demand;  // At the latest reconcile.
   Now now{Instant{std::chrono::hours{1}}, Timestamp{std::chrono::hours{500000}}};
   int replicas;
   bool stale = false;

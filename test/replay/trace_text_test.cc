@@ -5,7 +5,7 @@
 namespace ballast::replay {
 namespace {
 
-// Each stretch as its start and its load, or else the error.
+// Each interval as its start and its load, or else the error.
 std::string Read(std::string_view text, const CsvOptions& options = {}) {
   const Result<Trace> trace = ParseTrace(text, options);
   if (!trace) return trace.error().message;

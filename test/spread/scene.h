@@ -33,7 +33,7 @@ struct SpreadScene {
     return counts;
   }
 
-  // Steps, lets the new pods become ready, and steps again.
+  // Reconciles, lets the new pods become ready, and reconciles again.
   std::vector<int> Settle(Duration wait = {}) {
     Reconcile(wait);
     for (MemberState& state : states) state.ready = state.replicas - state.stuck;
