@@ -24,8 +24,7 @@ std::vector<Admission> FilterNodes(const NodeLoadSnapshot& loads, const Pod& pod
   admissions.reserve(nodes.size());
   for (const std::string_view node : nodes) {
     const NodeLoadSnapshot::Entry* entry = loads.FindNode(node);
-    if (entry != nullptr && entry->load.drain &&
-        entry->load.drain->cause == Cause::kMemoryPressure) {
+    if (entry != nullptr && entry->load.under_memory_pressure()) {
       admissions.push_back(Admission::kMemoryPressure);
     } else if (move != nullptr && (entry == nullptr || !entry->load.CanTake(AddedLoad(
                                                            *entry, node, move, move->usage)))) {

@@ -45,6 +45,9 @@ struct NodeLoad {
   Load peak;      // The window's peak and what is arriving; decides how much may come.
   std::optional<Drain> drain;
 
+  [[nodiscard]] bool under_memory_pressure() const {
+    return drain && drain->cause == Cause::kMemoryPressure;
+  }
   [[nodiscard]] bool CanTake(Load usage) const {
     return node_class != NodeClass::kUnmeasured && !drain && (peak + usage).Within(ceiling);
   }

@@ -114,7 +114,7 @@ class Planner {
     }
     std::ranges::sort(sources_, {}, [&](const Source& source) {
       const NodeLoad& load = loads_[source.node];
-      return std::tuple(load.drain->cause != Cause::kMemoryPressure, -load.level.ShareOf(load.high),
+      return std::tuple(!load.under_memory_pressure(), -load.level.ShareOf(load.high),
                         std::string_view(plan_.nodes[source.node].name));
     });
   }

@@ -38,8 +38,7 @@ std::optional<SkipReason> FindProtection(const PodInfo& info, const VictimFilter
   }
   if (!PassesFilters(info, filter)) return SkipReason::kFiltered;
   if (filter.min_age > Duration::zero() &&
-      (!pod.start_time ||
-       *pod.start_time > now - std::chrono::floor<Timestamp::duration>(filter.min_age))) {
+      (!pod.start_time || *pod.start_time > now - OnWallClock(filter.min_age))) {
     return SkipReason::kTooYoung;
   }
   return std::nullopt;

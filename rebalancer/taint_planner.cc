@@ -16,7 +16,7 @@ TaintPlanner::Member TaintPlanner::MakeMember(const PendingReplacement& replacem
 
 bool TaintPlanner::NeedsTaint(NodeId node, const Member* joining) const {
   const NodeLoad& load = loads_[node];
-  if (load.drain && load.drain->cause == Cause::kMemoryPressure) return true;
+  if (load.under_memory_pressure()) return true;
   bool reached = joining != nullptr && joining->feasible[node];
   Load unreserved = reached ? joining->replacement.usage : Load{};
   for (const Member& member : members_) {
@@ -71,8 +71,7 @@ std::vector<NodeId> TaintPlanner::NodesToTaint() const {
   }
   std::ranges::sort(nodes, {}, [&](NodeId node) {
     const NodeLoad& load = loads_[node];
-    const bool under_pressure = load.drain && load.drain->cause == Cause::kMemoryPressure;
-    return std::tuple(!under_pressure, -load.peak.ShareOf(load.ceiling), node);
+    return std::tuple(!load.under_memory_pressure(), -load.peak.ShareOf(load.ceiling), node);
   });
   nodes.resize(std::min<std::size_t>(nodes.size(), std::max(options_.max_tainted_nodes, 0)));
   return nodes;

@@ -16,7 +16,6 @@ enum Feature : std::uint8_t {
   kHourlyRise,  // The present level, plus what usually followed at this minute of the hour.
   kDailyRise,
   kHighDailyRise,  // The same from the steepest days, such as working days.
-
   kWeeklyRise,
   kFeatureCount,
 };

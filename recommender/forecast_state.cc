@@ -47,7 +47,7 @@ void ForEachNumber(auto& model, const auto& visit) {
 }
 
 // False for NaN too.
-bool IsPlausible(double number) { return number >= 0 && number < 1e30; }
+bool IsValidNumber(double number) { return number >= 0 && number < 1e30; }
 
 void PutLog(std::string& bytes, const DemandLog& log) {
   for (Minute hour = log.newest() - DemandLog::kSpan + 1min; hour <= log.newest(); hour += 1h) {
@@ -65,7 +65,7 @@ void PutLog(std::string& bytes, const DemandLog& log) {
 bool TakeLog(std::string_view& bytes, Minute newest, DemandLog& log) {
   for (Minute hour = newest - DemandLog::kSpan + 1min; hour <= newest; hour += 1h) {
     const double peak = std::bit_cast<float>(Take<std::uint32_t>(bytes));
-    if (!IsPlausible(peak)) return false;
+    if (!IsValidNumber(peak)) return false;
     for (Minute minute = hour; minute < hour + 1h; ++minute) {
       const int level = Take<std::uint8_t>(bytes);
       if (level != kUnknownLevel) log.Record(minute, peak * level / kTopLevel);
@@ -108,7 +108,7 @@ Result<ForecastState> DecodeForecastState(std::string_view bytes) {
   bool plausible = state.startup <= Forecast::kMaxLead;
   ForEachNumber(state.model, [&](double& number) {
     number = std::bit_cast<double>(Take<std::uint64_t>(bytes));
-    plausible = plausible && IsPlausible(number);
+    plausible = plausible && IsValidNumber(number);
   });
   if (!plausible || state.model.error > 1 || !TakeLog(bytes, newest, state.log) ||
       bytes.size() != kChecksumSize) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <ranges>
 
 namespace ballast::recommender {
 namespace {
@@ -85,8 +84,9 @@ void Forecaster::MakePrediction(const RecommenderInput& input) {
   const auto window = MinutesWithin(1min, 1h, OnWallClock(input.rules.down_window));
   provisions_.emplace_back(minute, prediction.provision);
   while (minute - provisions_.front().first >= window) provisions_.pop_front();
-  const ProvisionedDemand provisioned{*log.Peak(minute - window + 1min, minute),
-                                      std::ranges::max(provisions_ | std::views::values)};
+  double highest = prediction.provision;
+  for (const auto& [at, provision] : provisions_) highest = std::max(highest, provision);
+  const ProvisionedDemand provisioned{*log.Peak(minute - window + 1min, minute), highest};
   open_.push_back({minute + 1min, minute + horizon, prediction, provisioned});
 }
 

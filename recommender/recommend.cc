@@ -170,7 +170,6 @@ Decision Recommend(const RecommenderInput& input, const History& history) {
   decision.hold = FindHold(input, decision);
   if (decision.hold != nullptr) {
     decision.replicas = current;
-
     decision.departures.AddIf(true, decision.hold->departure);
   }
   return decision;

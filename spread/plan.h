@@ -55,7 +55,6 @@ struct SpreadPlan {
   struct Group {
     std::string name;
     std::int64_t score = 0;
-
     std::int64_t share = 0;
     bool selected = false;
   };
