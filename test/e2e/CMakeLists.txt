@@ -23,3 +23,13 @@ foreach(suite IN LISTS suites)
   add_test(NAME e2e.${suite} COMMAND e2e_test "--gtest_filter=${suite}.*:*/${suite}.*")
   set_tests_properties(e2e.${suite} PROPERTIES LABELS e2e TIMEOUT 1200)
 endforeach()
+
+# CTest reads this file each time it runs, so the variable needs no new configuration.
+set(outside_tests ${CMAKE_CURRENT_BINARY_DIR}/outside_tests.cmake)
+file(GENERATE OUTPUT ${outside_tests} CONTENT [[
+if(NOT "$ENV{BALLAST_MANIFESTS}" STREQUAL "")
+  add_test(e2e.RealManifestsTest "$<TARGET_FILE:e2e_test>" "--gtest_filter=RealManifestsTest.*")
+  set_tests_properties(e2e.RealManifestsTest PROPERTIES LABELS e2e TIMEOUT 1200)
+endif()
+]])
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${outside_tests})

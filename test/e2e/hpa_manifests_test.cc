@@ -4,35 +4,29 @@
 
 #include "test/e2e/fixture.h"
 #include "test/e2e/manifest_files.h"
+#include "test/support/outside_cases.h"
 
 namespace ballast::test {
 namespace {
 
-constexpr const char* kPublishedManifests = BALLAST_SOURCE_DIR "/../shared/samples/manifests";
-
-class RealManifestsTest : public ClusterTest {
- public:
-  static void SetUpTestSuite() {
-    if (!std::filesystem::exists(kPublishedManifests)) GTEST_SKIP() << "no sample manifests";
-  }
-
+// An HPA manifest must work as an Autoscaler with only its apiVersion and kind changed.
+class HpaManifestsTest : public ClusterTest {
  protected:
   // Every autoscaling/v2 HPA, moved to this test's namespace, with the name of its file. One that
   // lacks a name, a target or a maximum comes again with them, so that the rest is judged too.
-  std::vector<std::pair<std::string, Json>> PublishedHpas() {
+  std::vector<std::pair<std::string, Json>> HpasIn(const Path& folder) {
     std::vector<std::pair<std::string, Json>> hpas;
-    for (const Path& file :
-         std::set<Path>(std::filesystem::directory_iterator(kPublishedManifests), {})) {
+    for (const Path& file : std::set<Path>(std::filesystem::directory_iterator(folder), {})) {
       if (file.extension() != ".yaml" || !Contains(ReadFile(file), kNativeKind)) continue;
       for (const Json& object : ObjectsIn(file)) {
         if (object.at("apiVersion") != "autoscaling/v2") continue;
-        const Json published = With(object, "/metadata/namespace", ns());
-        hpas.emplace_back(file.filename(), published);
+        const Json written = With(object, "/metadata/namespace", ns());
+        hpas.emplace_back(file.filename(), written);
         Json skeleton = Autoscaler(kNativeKind, Target("Deployment", ns(), "web", 1));
         skeleton["spec"].erase("metrics");
         skeleton["spec"].erase("minReplicas");
-        const Json completed = With(skeleton, published);
-        if (completed != published) hpas.emplace_back(file.filename() += " (completed)", completed);
+        const Json completed = With(skeleton, written);
+        if (completed != written) hpas.emplace_back(file.filename() += " (completed)", completed);
       }
     }
     return hpas;
@@ -46,12 +40,17 @@ class RealManifestsTest : public ClusterTest {
     return api().Call("POST", CollectionOf(object) + "?dryRun=All&fieldValidation=" + validation,
                       object);
   }
+
+  // The API server must accept and reject each as it does the HPA, and ballast must read the spec
+  // of each that is accepted.
+  void CheckManifestsIn(const Path& folder);
+
+  std::map<std::string, int> verdicts_;  // How many HPAs got each, such as "Strict accepted".
 };
 
-TEST_F(RealManifestsTest, AreJudgedAsHpasAreAndThenUnderstood) {
-  std::map<std::string, int> verdicts;
+void HpaManifestsTest::CheckManifestsIn(const Path& folder) {
   int stored = 0;
-  for (const auto& [file, hpa] : PublishedHpas()) {
+  for (const auto& [file, hpa] : HpasIn(folder)) {
     const Json own = AsAutoscaler(hpa);
     const Json native = At(hpa, "/spec/minReplicas") == 0 ? With(hpa, "/spec/minReplicas", 1) : hpa;
     // kubectl asks for Strict. Other clients have unknown fields dropped.
@@ -61,14 +60,14 @@ TEST_F(RealManifestsTest, AreJudgedAsHpasAreAndThenUnderstood) {
       EXPECT_EQ(got.status == 201, wanted.status == 201) << file << ", " << validation << '\n'
                                                          << wanted.body << '\n'
                                                          << got.body;
-      ++verdicts[validation + (wanted.status == 201 ? " accepted" : " rejected")];
+      ++verdicts_[validation + (wanted.status == 201 ? " accepted" : " rejected")];
     }
     if (Try(own, "Strict").status != 201) continue;
     api().Post(CollectionOf(own), With(own, "/metadata/name", fmt::format("sample-{}", ++stored)));
   }
-  for (const auto& [verdict, count] : verdicts) std::cout << verdict << ": " << count << '\n';
-  EXPECT_GT(verdicts["Strict accepted"], 0);
-  EXPECT_GT(verdicts["Strict rejected"], 0);
+  for (const auto& [verdict, count] : verdicts_) std::cout << verdict << ": " << count << '\n';
+  EXPECT_GT(verdicts_["Strict accepted"], 0);
+  EXPECT_GT(verdicts_["Strict rejected"], 0);
 
   // None has its target here, which ballast finds only once it has read the spec.
   Start();
@@ -81,6 +80,20 @@ TEST_F(RealManifestsTest, AreJudgedAsHpasAreAndThenUnderstood) {
                 AnyOf(HasSubstr("FailedGetScale"), HasSubstr("TargetAlreadyAutoscaled")))
         << object["spec"];
   }
+}
+
+TEST_F(HpaManifestsTest, AreValidatedAsHpasAreAndThenUnderstood) {
+  CheckManifestsIn(BALLAST_SOURCE_DIR "/test/e2e/hpa_manifests");
+  // The patch and the two manifests with null values are each tried a second time, completed.
+  EXPECT_EQ(verdicts_["Strict accepted"], 9);
+  EXPECT_EQ(verdicts_["Strict rejected"], 7);
+  EXPECT_EQ(verdicts_["Ignore accepted"], 10);
+}
+
+class RealManifestsTest : public HpaManifestsTest {};
+
+OUTSIDE_TEST_F("BALLAST_MANIFESTS", RealManifestsTest, AreValidatedAsHpasAreAndThenUnderstood) {
+  CheckManifestsIn(OutsideFolder("BALLAST_MANIFESTS"));
 }
 
 }  // namespace
