@@ -117,7 +117,8 @@ TEST_F(CommandLineTest, AnUnsupportedCredentialIsRefusedByName) {
 TEST_F(CommandLineTest, AnUnreachableServerIsNamedAndWaitedFor) {
   Ballast& ballast = StartWithoutServer();
   ASSERT_SOON(ballast.process().Log(), HasSubstr(address_));
-  EXPECT_STAYS(ballast.Get("/readyz").status, 503);
+  const auto requests = [&] { return ballast.Metric("ballast_api_requests_total").value_or(0); };
+  EXPECT_STAYS(ballast.Get("/readyz").status, 503, Retries(requests));
   EXPECT_EQ(ballast.Get("/healthz").status, 200);
   EXPECT_EQ(ballast.Get("/elsewhere").status, 404);
 }

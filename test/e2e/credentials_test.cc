@@ -27,7 +27,8 @@ class CredentialTest : public ClusterTest {
   static void ExpectDistrust(Ballast& ballast, Proxy& server) {
     ASSERT_SOON(server.server().connections_accepted(), Ge(2));
     ASSERT_SOON(ballast.process().Log(), ContainsRegex("certificate|TLS|SSL"));
-    EXPECT_STAYS(server.Forwarded(AnyRequest()).size(), 0);
+    const auto connections = [&] { return server.server().connections_accepted(); };
+    EXPECT_STAYS(server.Forwarded(AnyRequest()).size(), 0, Retries(connections));
   }
 
   void Revoke(const std::string& revoked) {
@@ -278,7 +279,8 @@ TEST_F(CredentialTest, ARedirectIsNotFollowed) {
        }});
   StartBehindProxy();
   ASSERT_SOON(proxy().server().hits(), Ge(3));
-  EXPECT_STAYS(elsewhere.server().connections_accepted(), 0);
+  const auto redirects = [&] { return proxy().server().hits(); };
+  EXPECT_STAYS(elsewhere.server().connections_accepted(), 0, Retries(redirects));
 }
 
 }  // namespace

@@ -49,13 +49,13 @@ TEST_F(EndpointTest, ReadinessWaitsForTheCaches) {
 
 TEST_F(EndpointTest, ASteadyStateWritesNothingAndReadsNoScale) {
   Workload web = Autoscaled("web", 2, 50);
-  StartBehindProxy();
+  const Ballast& ballast = StartBehindProxy();
   AwaitPassAt(web, 51);
   const auto costly = [&] {
     return proxy().Forwarded(Writes()).size() + proxy().Forwarded(Reads("/scale")).size();
   };
   const std::size_t before = costly();
-  EXPECT_STAYS(costly(), before);
+  EXPECT_STAYS(costly(), before, Reconciles(ballast));
   EXPECT_THAT(proxy().Forwarded(Writes()).at(0).headers.at("user-agent"), StartsWith("ballast"));
 }
 

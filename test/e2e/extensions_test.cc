@@ -267,9 +267,9 @@ TEST_F(ExtensionsTest, AFallbackOutlastsAShortRecoveryAndARestart) {
   first.Kill();
   api().Patch(web.autoscaler_path(), {{"spec", {{"fallback", {{"afterSeconds", 3600}}}}}});
   metrics().SetExternal(ns(), "web", {{"10"}});
-  Start();
+  const Ballast& ballast = Start();
   AwaitActive(web);
-  EXPECT_STAYS(web.Replicas(), 5);
+  EXPECT_STAYS(web.Replicas(), 5, Reconciles(ballast));
 }
 
 TEST_F(ExtensionsTest, LeavesItsOwnZeroButNotAPersons) {
@@ -289,10 +289,11 @@ TEST_F(ExtensionsTest, LeavesItsOwnZeroButNotAPersons) {
   api().Patch(own.autoscaler_path() + "/status",
               {{"status", {{"scaleEvents", nullptr}, {"lastScaleTime", nullptr}}}});
   metrics().SetExternal(ns(), "own", {{"500"}});
-  Start();
+  const Ballast& ballast = Start();
   ASSERT_SOON(own.Replicas(), Ge(1));
   ASSERT_SOON(own.Condition("ScalingLimited"), "True ScaleUpLimit");
-  EXPECT_STAYS(std::pair(own.Replicas(), manual.Replicas()), std::pair(1, 0));
+  EXPECT_STAYS(std::pair(own.Replicas(), manual.Replicas()), std::pair(1, 0),
+               Reconciles(ballast, 2));
 }
 
 TEST_F(ExtensionsTest, PausedKeepsTheCountAndGoesOnReporting) {

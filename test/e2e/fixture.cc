@@ -25,6 +25,15 @@ Site& SharedSite() {
 
 }  // namespace
 
+Poller Until(Evidence evidence) {
+  return [evidence = std::move(evidence)](const Check& check) {
+    const auto start = Stopwatch::now();
+    const bool held = HoldsUntil(evidence.what, evidence.seen, check);
+    ReportTime("watched until " + evidence.what, start);
+    return held;
+  };
+}
+
 void ReportTime(const std::string& what, Stopwatch::time_point start) {
   Say(fmt::format("[   TIME   ] {}: {:.1f} s", what, SecondsSince(start)));
 }
@@ -73,7 +82,8 @@ Workload ClusterTest::Autoscaled(const std::string& name, int replicas, double l
 }
 
 Ballast& ClusterTest::Launch(const Arguments& flags, const Variables& variables) {
-  return RunBallast(Arguments{"--namespace=" + ns_, "--native-hpa", "--sync-period=1s",
+  return RunBallast(Arguments{"--namespace=" + ns_, "--native-hpa",
+                              fmt::format("--sync-period={}ms", kSyncPeriod.count()),
                               "--downscale-stabilization=0s", "--leader-elect=false"} +
                         flags,
                     variables);
@@ -95,10 +105,7 @@ void ClusterTest::AwaitActive(const Workload& workload) {
 }
 
 void ClusterTest::AwaitPassAt(Workload& workload, int load) {
-  workload.SetLoad(load);
-  Await(fmt::format("{} to report {}%", workload.name(), load), [&] {
-    return At(workload.Status(), "/currentMetrics/0/resource/current/averageUtilization") == load;
-  });
+  Await(fmt::format("{} to report {}%", workload.name(), load), Reports(workload, {load}).seen);
 }
 
 }  // namespace ballast::test

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 
+#include "test/e2e/evidence.h"
 #include "test/support/ballast.h"
 #include "test/support/proxy.h"
 #include "test/support/workload.h"
@@ -24,31 +25,33 @@ using testing::StartsWith;
 inline constexpr const char* kAutoscalerDefinition =
     "/apis/apiextensions.k8s.io/v1/customresourcedefinitions/autoscalers.ballast.dev";
 
-// Three passes at the tests' sync period: how long to watch for something that must not happen.
-inline constexpr Timeout kSeveralPasses = 3s;
-
 // Waits until `expression`, evaluated again and again, matches.
-#define ASSERT_SOON(expression, matcher)                           \
-  ASSERT_TRUE(Polled(                                              \
-      Eventually, kPatience, [&] { return expression; }, matcher)) \
+#define ASSERT_SOON(expression, matcher)          \
+  ASSERT_TRUE(Polled(                             \
+      Soon, [&] { return expression; }, matcher)) \
       << #expression
 
-// Checks that `expression` goes on matching for kSeveralPasses.
-#define EXPECT_STAYS(expression, matcher)                                                      \
-  EXPECT_TRUE(Polled([](const Check& check, Timeout time) { return Throughout(time, check); }, \
-                     kSeveralPasses, [&] { return expression; }, matcher))                     \
+// Checks that `expression` goes on matching until the Evidence has been seen, which it must be.
+#define EXPECT_STAYS(expression, matcher, evidence)          \
+  EXPECT_TRUE(Polled(                                        \
+      Until(evidence), [&] { return expression; }, matcher)) \
       << #expression
+
+// Calls a check repeatedly, and says whether the test's condition was met.
+using Poller = std::function<bool(const Check&)>;
+
+[[nodiscard]] inline bool Soon(const Check& check) { return Eventually(check); }
+[[nodiscard]] Poller Until(Evidence evidence);
 
 template <typename Getter, typename Matcher>
-testing::AssertionResult Polled(bool (*poll)(const Check&, Timeout), Timeout time, Getter get,
-                                Matcher matcher) {
+testing::AssertionResult Polled(const Poller& poll, Getter get, Matcher matcher) {
   std::string last = "not available";
   const auto matches = [&] {
     const auto value = get();
     last = testing::PrintToString(value);
     return testing::Value(value, matcher);
   };
-  if (poll(matches, time)) return testing::AssertionSuccess();
+  if (poll(matches)) return testing::AssertionSuccess();
   return testing::AssertionFailure()
          << "wanted a value that " << testing::DescribeMatcher<decltype(get())>(matcher)
          << ", but it is " << last;

@@ -46,13 +46,14 @@ class LeaderTest : public ClusterTest {
 TEST_F(LeaderTest, AStandbyIsWarmButWritesNothing) {
   const Ballast& leader = Start(Arguments{"--leader-elect=true"} + long_lease_);
   ASSERT_SOON(Leads(leader), true);
-  Ballast& standby = StartBehindProxy({"--leader-elect=true"});
+  Ballast& standby = StartBehindProxy({"--leader-elect=true", "--leader-elect-retry-period=500ms"});
   standby.AwaitReady();
   ASSERT_SOON(proxy().Forwarded(Watches("/pods")).size(), Ge(1));
 
   web_.SetLoad(100);
   ASSERT_SOON(web_.Replicas(), 4);
-  EXPECT_STAYS(WritesBesideTheLease(), 0);
+  EXPECT_STAYS(WritesBesideTheLease(), 0,
+               Together({Requests(proxy(), Reads("/leases"), 3), Reconciles(leader)}));
   EXPECT_FALSE(Leads(standby));
 }
 
@@ -83,9 +84,8 @@ TEST_F(LeaderTest, PoliciesAndWindowsHoldAcrossAFailover) {
   ASSERT_SOON(limited.Replicas(), 3);
 
   leader.Kill();
-  AwaitPassAt(limited, 11);
-  AwaitPassAt(waiting, 11);
-  EXPECT_STAYS(std::pair(limited.Replicas(), waiting.Replicas()), testing::Pair(3, 4));
+  EXPECT_STAYS(std::pair(limited.Replicas(), waiting.Replicas()), testing::Pair(3, 4),
+               Together({Reports(limited, {11, 12, 13}), Reports(waiting, {11, 12, 13})}));
 }
 
 TEST_F(LeaderTest, AStandbyTakesOverFromAKilledLeader) {
@@ -111,7 +111,8 @@ TEST_F(LeaderTest, ALeaderPausedPastItsLeaseWritesNothingOnWaking) {
   const std::size_t writes = WritesBesideTheLease();
   leader.process().Signal(SIGCONT);
   ASSERT_SOON(Leads(leader), false);
-  EXPECT_STAYS(WritesBesideTheLease(), writes);
+  EXPECT_STAYS(WritesBesideTheLease(), writes,
+               Together({Requests(proxy(), Reads("/leases"), 3), Reconciles(standby)}));
   EXPECT_EQ(web_.Replicas(), 2);
 
   EXPECT_EQ(standby.Stop(), "");
@@ -123,7 +124,11 @@ TEST_F(LeaderTest, ALeaderThatCannotRenewStopsWriting) {
   proxy().server().Inject({AnyRequest("/leases"), Hang()});
   ASSERT_SOON(Leads(leader), false);
   web_.SetLoad(100);
-  EXPECT_STAYS(web_.Replicas(), 2);
+  // It reconciles nothing now. A further attempt on the Lease shows that it still runs.
+  const auto attempts = [&] { return proxy().server().hits(); };
+  EXPECT_STAYS(
+      web_.Replicas(), 2,
+      Then(Elapsed(2 * kSyncPeriod), Increase("the number of Lease requests", attempts, 1)));
 
   proxy().server().Heal();
   ASSERT_SOON(web_.Replicas(), 4);

@@ -89,11 +89,11 @@ TEST_F(MetricSourceTest, SelectorsChooseAmongSeries) {
   Workload object = Deploy("object", 2, 50);
   object.Autoscale(kNativeKind, OnMetric(With(ServiceMetric("front", "depth", AverageValue("10")),
                                               "/object/metric/selector", selector)));
-  Start();
+  const Ballast& ballast = Start();
 
   ASSERT_SOON(external.Replicas(), 3);
   ASSERT_SOON(object.Replicas(), 4);
-  EXPECT_STAYS(external.Replicas() + object.Replicas(), 7);
+  EXPECT_STAYS(external.Replicas() + object.Replicas(), 7, Reconciles(ballast, 2));
 }
 
 TEST_F(MetricSourceTest, AFailingMetricAllowsGrowthButNoShrinking) {
@@ -102,9 +102,9 @@ TEST_F(MetricSourceTest, AFailingMetricAllowsGrowthButNoShrinking) {
       kNativeKind,
       {{"metrics",
         {ResourceMetric("cpu", Utilization(50)), ExternalMetric("absent", AverageValue("10"))}}});
-  Start();
+  const Ballast& ballast = Start();
   ASSERT_SOON(web.Condition("ScalingActive"), "False FailedGetExternalMetric");
-  EXPECT_STAYS(web.Replicas(), 4);
+  EXPECT_STAYS(web.Replicas(), 4, Reconciles(ballast));
 
   web.SetLoad(75);
   ASSERT_SOON(web.Replicas(), 6);
@@ -128,11 +128,11 @@ TEST_F(MetricSourceTest, OldAndNegativeReadingsAreNotBelieved) {
 TEST_F(MetricSourceTest, AMissingResourceMetricsApiIsNamedAndPickedUpLater) {
   metrics().Unregister(kResourceMetrics);
   Workload web = Autoscaled("web", 4, 25);
-  Start();
+  const Ballast& ballast = Start();
   EXPECT_TRUE(Eventually(
       [&] { return web.Condition("ScalingActive") == "False FailedGetResourceMetric"; }));
   EXPECT_THAT(web.ConditionMessage("ScalingActive"), HasSubstr("metrics.k8s.io"));
-  EXPECT_STAYS(web.Replicas(), 4);
+  EXPECT_STAYS(web.Replicas(), 4, Reconciles(ballast));
 
   metrics().Register(kResourceMetrics);
   ASSERT_SOON(web.Replicas(), 2);

@@ -38,12 +38,15 @@ TEST_F(OneWriterTest, AnAutoscalerYieldsToANativeHpaOnItsTarget) {
   web.Autoscale(kOwnKind, {{"minReplicas", 9}});
   const Json rival =
       api().Create(With(Autoscaler(kNativeKind, web.target()), "/metadata/name", "rival"));
-  Start();
+  const Ballast& ballast = Start();
 
   ASSERT_SOON(web.Condition("ScalingActive"), "False TargetAlreadyAutoscaled");
   EXPECT_THAT(web.ConditionMessage("ScalingActive"), HasSubstr("rival"));
   ASSERT_SOON(web.Replicas(), 4);
-  EXPECT_STAYS(web.Replicas(), 4);
+  // The reconciles of the Autoscaler count as errors, and those of the HPA do not.
+  EXPECT_STAYS(web.Replicas(), 4,
+               Together({Reconciles(ballast, 1, {R"(error="internal")"}),
+                         Reconciles(ballast, 1, {R"(error="none")"})}));
 
   api().Delete(PathOf(rival));
   ASSERT_SOON(web.Replicas(), 9);
@@ -53,10 +56,10 @@ TEST_F(OneWriterTest, AnAutoscalerYieldsToANativeHpaThatBallastDoesNotRun) {
   Workload web = Deploy("web", 2, 100);
   api().Create(Autoscaler(kNativeKind, web.target()));
   web.Autoscale(kOwnKind);
-  Start({"--native-hpa=false"});
+  const Ballast& ballast = Start({"--native-hpa=false"});
 
   ASSERT_SOON(web.Condition("ScalingActive"), "False TargetAlreadyAutoscaled");
-  EXPECT_STAYS(web.Replicas(), 2);
+  EXPECT_STAYS(web.Replicas(), 2, Reconciles(ballast));
 }
 
 TEST_F(OneWriterTest, TheOlderOfTwoAutoscalersDrivesTheirTarget) {
@@ -78,11 +81,11 @@ TEST_F(OneWriterTest, HpasWhoseTargetsSharePodsAreAmbiguous) {
   Workload twin(api(), metrics(),
                 With(Target("Deployment", ns(), "web", 2), "/metadata/name", "twin"));
   twin.Autoscale(kNativeKind);
-  Start();
+  const Ballast& ballast = Start();
   ASSERT_SOON(web.Condition("ScalingActive"), "False AmbiguousSelector");
   ASSERT_SOON(twin.Condition("ScalingActive"), "False AmbiguousSelector");
   web.SetLoad(100);
-  EXPECT_STAYS(web.Replicas() + twin.Replicas(), 4);
+  EXPECT_STAYS(web.Replicas() + twin.Replicas(), 4, Reconciles(ballast, 2));
 }
 
 using RestartTest = BothKindsTest;
@@ -101,11 +104,10 @@ TEST_P(RestartTest, PoliciesAndWindowsHoldAcrossARestart) {
   first.Kill();
 
   Start();
-  AwaitPassAt(shrinking, 11);
-  AwaitPassAt(growing, 201);
-  AwaitPassAt(waiting, 11);
   EXPECT_STAYS((std::array{shrinking.Replicas(), growing.Replicas(), waiting.Replicas()}),
-               testing::ElementsAre(3, 3, 4));
+               testing::ElementsAre(3, 3, 4),
+               Together({Reports(shrinking, {11, 12, 13}), Reports(growing, {201, 202, 203}),
+                         Reports(waiting, {11, 12, 13})}));
 }
 
 TEST_P(RestartTest, APolicyHoldsThoughNothingIsWrittenAfterTheScale) {
@@ -122,8 +124,7 @@ TEST_P(RestartTest, APolicyHoldsThoughNothingIsWrittenAfterTheScale) {
   first.Kill();
 
   Start();
-  AwaitPassAt(web, 11);
-  EXPECT_STAYS(web.Replicas(), 3);
+  EXPECT_STAYS(web.Replicas(), 3, Reports(web, {11, 12, 13}));
 }
 
 }  // namespace

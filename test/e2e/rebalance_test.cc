@@ -90,7 +90,7 @@ TEST_F(RebalanceTest, CoolsAHotNodeWithoutChangingTheCountOrOtherTaints) {
   EXPECT_EQ(fewest_ready, 5);
   ASSERT_SOON(nodes.HomesOf("web"), ElementsAre(0, 0, 0, 0, 2, 2));
   ASSERT_SOON(nodes.TaintedWith(kSteeringTaint), IsEmpty());
-  EXPECT_STAYS(Evictions(), 2);
+  EXPECT_STAYS(Evictions(), 2, RebalancerReconciles(ballast));
   EXPECT_EQ(ballast.Metric(kOutcomes, {R"(outcome="landed")"}), 2);
   EXPECT_EQ(At(api().Get("/api/v1/nodes/node-0"), "/spec/taints"), Json::array({foreign}));
   EXPECT_EQ(ConditionOf(api().Get(PathOf(autoscaler)), "ScalingActive"), "True ValidMetricFound");
@@ -127,7 +127,7 @@ TEST_F(RebalanceTest, ReportsAndPlansWithoutWritingAndHoldsToABudget) {
   Ballast& evictor = Rebalance();
   ASSERT_SOON(evictor.Metric(kEvictions, {R"(result="refused")"}), 1);
   ASSERT_SOON(nodes.TaintedWith(kSteeringTaint), IsEmpty());
-  EXPECT_STAYS(Evictions(), 1);
+  EXPECT_STAYS(Evictions(), 1, RebalancerReconciles(evictor));
   EXPECT_THAT(nodes.HomesOf("web"), ElementsAre(0, 0, 0, 0, 0, 0));
 }
 
@@ -161,13 +161,16 @@ TEST_F(RebalanceTest, AStandbyAStaleCacheARolloutOrAnAnnotationEvictsNothing) {
   AllowLeaseIn(cluster(), ns());
   Ballast& standby = Rebalance({"--leader-elect"});
   ASSERT_SOON(standby.Metric("ballast_rebalancer_planned_moves"), 2);
-  EXPECT_STAYS(proxy().Forwarded(Writes()).size(), 0);
+  EXPECT_STAYS(proxy().Forwarded(Writes()).size(), 0,
+               Together({RebalancerReconciles(standby), Requests(proxy(), Reads("/leases"), 1)}));
+  EXPECT_EQ(standby.Metric("ballast_leader"), 0);
   EXPECT_EQ(standby.Stop(), "");
 
   proxy().server().Inject({Watches("/api/v1/nodes"), Answer(StatusResponse(503, "Unavailable"))});
   Ballast& blind = Rebalance({"--rebalance-window=3s"});
   ASSERT_SOON(blind.Logged("rebalancing is suspended"), true);
-  EXPECT_TRUE(Throughout(6s, [&] { return Evictions() == 0; }));
+  // It assesses no nodes meanwhile, but reads enough samples to fill its window twice.
+  EXPECT_STAYS(Evictions(), 0, Requests(proxy(), Reads("/apis/metrics.k8s.io/v1beta1/nodes"), 6));
   EXPECT_EQ(blind.Stop(), "");
 
   api().Patch(PathOf(deployment), With({}, "/spec/template/metadata/labels/version", "2"));
@@ -198,7 +201,7 @@ TEST_F(RebalanceTest, ANodeSloRelievesMemoryPressureWithoutWaitingForTheWindow) 
       Slo("pool", {{"nodeSelector", {{"matchLabels", {{"kubernetes.io/hostname", "node-0"}}}}},
                    {"memoryEvictThresholdPercent", 75}}));
   ASSERT_SOON(ballast.Metric(kOutcomes, {R"(outcome="ready")"}), 2);
-  EXPECT_STAYS(Evictions(), 2);
+  EXPECT_STAYS(Evictions(), 2, RebalancerReconciles(ballast));
   EXPECT_EQ(ballast.Metric(kEvictions, {R"(cause="memory_pressure")"}), 2);
   EXPECT_EQ(nodes.UsageOf(0).mebibytes, 22 * kGibibyte);
   EXPECT_THAT(nodes.HomesOf("batch"), Each(Ge(1)));

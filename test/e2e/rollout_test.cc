@@ -35,7 +35,8 @@ TEST_F(RolloutTest, ARollingUpdateUnderConstantLoadChangesNoCount) {
   }
   live.ScrapeNow();
   // A pod that goes takes its share of the last scrape along. The default window covers that dip.
-  StartBehindProxy({"--cpu-initialization-period=0s", "--downscale-stabilization=5m"});
+  const Ballast& ballast =
+      StartBehindProxy({"--cpu-initialization-period=0s", "--downscale-stabilization=5m"});
   for (const Json& autoscaler : autoscalers) {
     ASSERT_SOON(ConditionOf(api().Get(PathOf(autoscaler)), "ScalingActive"),
                 "True ValidMetricFound");
@@ -51,8 +52,10 @@ TEST_F(RolloutTest, ARollingUpdateUnderConstantLoadChangesNoCount) {
       return pods.size() >= kReplicas && std::ranges::all_of(pods, updated);
     });
   }
-  EXPECT_STAYS(proxy().Forwarded(Writes("/scale")).size(), 0) << cluster().Kubectl(
-      {"-n", ns(), "get", "events", "--field-selector=reason=SuccessfulRescale"});
+  EXPECT_STAYS(proxy().Forwarded(Writes("/scale")).size(), 0,
+               Reconciles(ballast, static_cast<int>(autoscalers.size())))
+      << cluster().Kubectl(
+             {"-n", ns(), "get", "events", "--field-selector=reason=SuccessfulRescale"});
 
   live.SetDemand("gentle", kReplicas);
   ASSERT_SOON(live.Pods("gentle").size(), 2 * kReplicas);

@@ -139,9 +139,9 @@ TEST_F(SchemaTest, WhatTheSchemaLetsThroughIsReportedInACondition) {
 TEST_F(SchemaTest, NoMetricsMeansEightyPercentOfCpu) {
   Workload web = Deploy("web", 2, 120);
   web.Autoscale(kOwnKind, {{"metrics", Json::array()}, {"minReplicas", nullptr}});
-  Start();
+  const Ballast& ballast = Start();
   ASSERT_SOON(web.Replicas(), 3);
-  EXPECT_STAYS(web.Replicas(), 3);
+  EXPECT_STAYS(web.Replicas(), 3, Reconciles(ballast));
 }
 
 TEST_F(SchemaTest, KubectlShowsStatusConditionsAndEvents) {

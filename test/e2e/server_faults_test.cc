@@ -16,9 +16,9 @@ TEST_F(WriteFaultTest, AConflictLeadsToANewDecisionNotARepeat) {
                              proxy().Forward(request, client);
                            },
                            1});
-  StartBehindProxy();
+  const Ballast& ballast = StartBehindProxy();
   ASSERT_SOON(web.Condition("ScalingActive"), "False ScalingDisabled");
-  EXPECT_STAYS(web.Replicas(), 0);
+  EXPECT_STAYS(web.Replicas(), 0, Reconciles(ballast));
 }
 
 TEST_F(WriteFaultTest, AWriteWhoseAnswerIsLostCountsOnce) {
@@ -27,8 +27,7 @@ TEST_F(WriteFaultTest, AWriteWhoseAnswerIsLostCountsOnce) {
   proxy().server().Inject({Writes("/scale"), proxy().LoseResponse(), 1});
   StartBehindProxy();
   ASSERT_SOON(web.Replicas(), 3);
-  AwaitPassAt(web, 11);
-  EXPECT_STAYS(web.Replicas(), 3);
+  EXPECT_STAYS(web.Replicas(), 3, Reports(web, {11, 12, 13}));
 }
 
 TEST_F(WriteFaultTest, AFailingScaleWriteIsReportedAndRetried) {
@@ -127,14 +126,14 @@ TEST_F(OutageTest, SurvivesTheApiServerBeingKilled) {
 
 TEST_F(OutageTest, BacksOffWhileEveryRequestFails) {
   Workload web = Autoscaled("web", 4, 50);
-  StartBehindProxy();
+  const Ballast& ballast = StartBehindProxy();
   AwaitActive(web);
   proxy().server().Inject({AnyRequest(), Answer(StatusResponse(500, "InternalError"))});
   proxy().server().DropConnections();
   web.SetLoad(25);
   const auto failing_since = Stopwatch::now();
   ASSERT_SOON(proxy().server().hits(), Ge(30));
-  EXPECT_STAYS(web.Replicas(), 4);
+  EXPECT_STAYS(web.Replicas(), 4, Reconciles(ballast));
   EXPECT_LT(proxy().server().hits() / SecondsSince(failing_since), 30) << "requests a second";
 
   proxy().server().Heal();
@@ -151,7 +150,7 @@ TEST_F(OutageTest, AMissingPermissionIsNamedAndItsReturnNoticed) {
   Ballast& ballast = Launch({"--kubeconfig=" + kubeconfig.string()});
   const std::string refusal = R"(resource "pods")";
   ASSERT_SOON(ballast.process().Log(), HasSubstr(refusal));
-  EXPECT_STAYS(web.Replicas(), 4);
+  EXPECT_STAYS(web.Replicas(), 4, Reconciles(ballast));
   cluster().Grant(ns(), "limited", ShippedRules());
   ASSERT_SOON(web.Replicas(), 2);
 
@@ -163,8 +162,7 @@ TEST_F(OutageTest, AMissingPermissionIsNamedAndItsReturnNoticed) {
   ASSERT_SOON(limited.Call("GET", "/api/v1/pods").status, 403);
   proxy().server().DropConnections();
   ASSERT_SOON(ballast.process().Log().substr(logged), HasSubstr(refusal));
-  web.SetLoad(10);
-  EXPECT_STAYS(web.Replicas(), 2);
+  EXPECT_STAYS(web.Replicas(), 2, Reports(web, {12, 11, 10}));
 
   cluster().Grant(ns(), "limited", ShippedRules());
   const auto start = Stopwatch::now();

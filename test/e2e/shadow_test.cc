@@ -7,8 +7,8 @@ namespace {
 
 constexpr const char* kShadowAccount = "ballast-shadow";
 
-// Longer than a difference takes to be reported at a period of one second.
-constexpr Timeout kShadowPatience = 7s;
+// How long a difference has to last to be reported, at a sync period of one second.
+constexpr Timeout kReportDelay = 5s;
 
 class ShadowTest : public ClusterTest {
  protected:
@@ -63,7 +63,7 @@ TEST_F(ShadowTest, LagWindowsAndAPersonsChangeAreNoDifference) {
   metrics().SetExternal(ns(), "length", {{"5"}});
   ASSERT_SOON(web.Replicas(), 2);
   ASSERT_SOON(queue.Replicas(), 1);
-  EXPECT_TRUE(Throughout(kShadowPatience, [&] { return Differences(shadow) == 0; }));
+  EXPECT_STAYS(Differences(shadow), 0, Then(Elapsed(kReportDelay), Reconciles(shadow, 3)));
   EXPECT_THAT(proxy().Forwarded(Writes()), IsEmpty());
 }
 
@@ -90,7 +90,7 @@ TEST_F(ShadowTest, RestlessLoadsRaiseNoFalseAlarm) {
     metrics().SetExternal(ns(), "queue-" + std::to_string(dice.Between(0, 11)),
                           {{std::to_string(dice.Between(20, 120))}});
   });
-  EXPECT_TRUE(Throughout(15s, [&] { return Differences(shadow) == 0; }));
+  EXPECT_STAYS(Differences(shadow), 0, Then(Elapsed(13s), Reconciles(shadow, 12)));
 
   for (const Workload& each : workloads) EXPECT_THAT(each.Events(), HasSubstr("SuccessfulRescale"));
 }

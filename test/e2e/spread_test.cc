@@ -77,9 +77,10 @@ TEST_F(SpreadTest, DividesOverThreeZonesUnderAnAutoscalerAndShiftsWhenOneFails) 
     live.SetDemand(zone, 0.5);
     members.push_back(SpreadMemberOf(zone));
   }
-  StartBehindProxy({"--cpu-initialization-period=0s", "--downscale-stabilization=1h",
-                    "--spread-patience=3s", "--spread-retry-after=8s"})
-      .AwaitReady();
+  Ballast& ballast =
+      StartBehindProxy({"--cpu-initialization-period=0s", "--downscale-stabilization=1h",
+                        "--spread-patience=3s", "--spread-retry-after=8s"});
+  ballast.AwaitReady();
   EXPECT_THAT(proxy().Forwarded(AnyRequest("/nodes")), IsEmpty()) << "while there is no Spread";
 
   const Json spread = api().Create(Spread("shop", 3, members));
@@ -97,7 +98,7 @@ TEST_F(SpreadTest, DividesOverThreeZonesUnderAnAutoscalerAndShiftsWhenOneFails) 
   };
   set_ready("False");
   ASSERT_SOON(Counts(zones), ElementsAre(3, 3, 0));
-  EXPECT_STAYS(Counts(zones), ElementsAre(3, 3, 0));
+  EXPECT_STAYS(Counts(zones), ElementsAre(3, 3, 0), SpreadReconciles(ballast));
   set_ready("True");
   // The givers keep their pods until those of the zone that is back are ready.
   Await("the share to return", [&] {
@@ -110,7 +111,10 @@ TEST_F(SpreadTest, DividesOverThreeZonesUnderAnAutoscalerAndShiftsWhenOneFails) 
   ASSERT_SOON(Counts(zones), ElementsAre(9, 9, 9));
   ASSERT_SOON(Verdict(spread, "Placed"), "False InsufficientRoom: 3 of the replicas fit nowhere");
   api().Delete(PathOf(spread));
-  EXPECT_STAYS(Counts(zones), ElementsAre(9, 9, 9));
+  // The status of a later Spread shows that ballast has seen the deletion.
+  const Json later = api().Create(Spread("later", 1, {SpreadMemberOf("absent")}));
+  ASSERT_SOON(Verdict(later, "MembersReachable"), StartsWith("False TargetNotFound"));
+  EXPECT_STAYS(Counts(zones), ElementsAre(9, 9, 9), SpreadReconciles(ballast));
 }
 
 TEST_F(SpreadTest, TwoReplicasGoOneToEachZoneAndFaultsAreNamed) {
@@ -119,7 +123,7 @@ TEST_F(SpreadTest, TwoReplicasGoOneToEachZoneAndFaultsAreNamed) {
   live.Deploy("a", 2, OfService("zone-0"));
   live.Deploy("b", 0, OfService("zone-1"));
   api().Create(Autoscaler(kNativeKind, live.Deploy("driven", 1)));
-  Start();
+  const Ballast& ballast = Start();
   const Json pair = api().Create(Spread("a-pair", 2, {SpreadMemberOf("a"), SpreadMemberOf("b")}));
   ASSERT_SOON(Counts({"a", "b"}), ElementsAre(1, 1));
 
@@ -152,7 +156,8 @@ TEST_F(SpreadTest, TwoReplicasGoOneToEachZoneAndFaultsAreNamed) {
   }
   const Json repeated = Spread("repeated", 1, {SpreadMemberOf("a"), SpreadMemberOf("a")});
   EXPECT_THAT(api().Call("POST", CollectionOf(repeated), repeated).body, HasSubstr("Duplicate"));
-  EXPECT_STAYS(Counts({"a", "b", "driven"}), ElementsAre(1, 1, 1));
+  EXPECT_STAYS(Counts({"a", "b", "driven"}), ElementsAre(1, 1, 1),
+               SpreadReconciles(ballast, 1 + static_cast<int>(std::size(cases))));
 
   Resize(pair, 3);
   ASSERT_SOON(Counts({"a", "b"}), UnorderedElementsAre(1, 2));
@@ -188,7 +193,7 @@ TEST_F(SpreadTest, PoolsTwoClustersAndOutlivesTheLossOfOne) {
   west.KillApiServer();
   ASSERT_SOON(Verdict(spread, "MembersReachable"), StartsWith("False Unreachable: member west"));
   ASSERT_SOON(CountOf("east"), 4);
-  EXPECT_STAYS(total(), 4);
+  EXPECT_STAYS(total(), 4, Reconciles(ballast));
   near.SetDemand("east", 3);
   ASSERT_SOON(CountOf("east"), 6);
 

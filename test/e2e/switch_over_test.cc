@@ -136,7 +136,21 @@ TEST_F(InstallTest, TheSidecarTakesOverAndHandsBackWithNoChangeOfReplicas) {
       HasSubstr("ballast.dev"));
   EXPECT_EQ(ballast.Stop(), "");
   live.SetDemand("probe", 2.5);
-  EXPECT_STAYS(replicas(), 3);
+  // A dry run shows that an autoscaler would act by now. The return of a deleted service account
+  // shows that the controller manager still runs.
+  Ballast& witness = RunBallast({"--kubeconfig=" + identity.string(), "--namespace=" + ns,
+                                 "--native-hpa", "--dry-run", "--sync-period=1s"});
+  witness.AwaitReady();
+  const Evidence scale_up_due = {"the dry run wants 5 replicas", [&] {
+                                   return witness.Metric("ballast_autoscaler_desired_replicas",
+                                                         {R"(name="probe")"}) == 5;
+                                 }};
+  const std::string account = PathOf(Object("v1", "ServiceAccount", ns, "default"));
+  api().Delete(account);
+  const Evidence account_restored = {"the service account is back",
+                                     [&] { return api().Call("GET", account).status == 200; }};
+  EXPECT_STAYS(replicas(), 3, Together({account_restored, scale_up_due, Reconciles(witness, 3)}));
+  EXPECT_EQ(witness.Stop(), "");
 
   controllers.reset();
   controllers = RunControllersOf(cluster(), stock_pod);

@@ -78,10 +78,10 @@ TEST_F(ScopeTest, LeavesOtherNamespacesAndUnaskedNativeHpasAlone) {
   const Workload native = Autoscaled("native", 2, 100);
   Workload own = Deploy("own", 2, 100);
   own.Autoscale(kOwnKind);
-  Start({"--native-hpa=false"});
+  const Ballast& ballast = Start({"--native-hpa=false"});
 
   ASSERT_SOON(own.Replicas(), 4);
-  EXPECT_STAYS(native.Replicas() + elsewhere.Replicas(), 4);
+  EXPECT_STAYS(native.Replicas() + elsewhere.Replicas(), 4, Reconciles(ballast));
   EXPECT_EQ(native.Condition("AbleToScale") + elsewhere.Condition("AbleToScale"), "");
 }
 
@@ -92,10 +92,10 @@ TEST_F(ScopeTest, IgnoresFinishedPodsAndThoseOfAnotherWorkload) {
   web.AddPods(1, {{"status", {{"phase", "Succeeded"}}}});
   web.SetLoad(100);
   web.Autoscale(kNativeKind);
-  Start();
+  const Ballast& ballast = Start();
 
   ASSERT_SOON(web.Replicas(), 4);
-  EXPECT_STAYS(web.Replicas(), 4);
+  EXPECT_STAYS(web.Replicas(), 4, Reconciles(ballast));
 }
 
 TEST_F(ScopeTest, ADryRunDecidesButWritesNothing) {
@@ -103,7 +103,7 @@ TEST_F(ScopeTest, ADryRunDecidesButWritesNothing) {
   Ballast& ballast = StartBehindProxy({"--dry-run", "--leader-elect=true"});
 
   ASSERT_SOON(ballast.Metric("ballast_autoscaler_desired_replicas").value_or(0), 4);
-  EXPECT_STAYS(proxy().Forwarded(Writes()).size(), 0);
+  EXPECT_STAYS(proxy().Forwarded(Writes()).size(), 0, Reconciles(ballast));
   EXPECT_EQ(web.Replicas(), 2);
 }
 

@@ -79,7 +79,7 @@ TEST_F(WatchFaultTest, ARecreatedAutoscalerDoesNotInheritAHistory) {
   Workload web = Deploy("web", 4, 10);
   const Json slowly = WithBehavior("scaleDown", Rules("Pods", 1, 600s));
   web.Autoscale(kNativeKind, slowly);
-  StartBehindProxy();
+  const Ballast& ballast = StartBehindProxy();
   ASSERT_SOON(web.Replicas(), 3);
 
   BreakWatches({AnyRequest(), unavailable_});
@@ -88,7 +88,7 @@ TEST_F(WatchFaultTest, ARecreatedAutoscalerDoesNotInheritAHistory) {
   ForgetTheGap();
 
   ASSERT_SOON(web.Replicas(), 2);
-  EXPECT_STAYS(web.Replicas(), 2);
+  EXPECT_STAYS(web.Replicas(), 2, Reconciles(ballast));
 }
 
 TEST_F(WatchFaultTest, FollowsATargetThatIsDeletedAndRecreated) {
@@ -114,7 +114,7 @@ TEST_F(WatchFaultTest, AStaleCacheHoldsScaleDownsButNotScaleUps) {
   rising.SetLoad(100);
   ASSERT_SOON(rising.Replicas(), 4);
   ASSERT_SOON(falling.Condition("AbleToScale"), "False StaleCache");
-  EXPECT_STAYS(falling.Replicas(), 4);
+  EXPECT_STAYS(falling.Replicas(), 4, Reports(falling, {24, 23, 22}));
 
   proxy().server().Heal();
   const auto start = Stopwatch::now();
@@ -157,14 +157,14 @@ using HalfOpenWatchTest = ClusterTest;
 
 TEST_F(HalfOpenWatchTest, IsNoticedAndReplaced) {
   const Workload web = Autoscaled("web", 2, 50);
-  StartBehindProxy();
+  const Ballast& ballast = StartBehindProxy();
   AwaitActive(web);
   ASSERT_SOON(proxy().Forwarded(Watches("/horizontalpodautoscalers")).size(), Ge(1));
 
   proxy().Stall(Watches());
   const auto start = Stopwatch::now();
   api().Patch(web.autoscaler_path(), {{"spec", {{"minReplicas", 3}}}});
-  EXPECT_STAYS(web.Replicas(), 2) << ": the stall had no effect";
+  EXPECT_STAYS(web.Replicas(), 2, Reconciles(ballast)) << ": the stall had no effect";
   ASSERT_TRUE(Eventually([&] { return web.Replicas() == 3; }, 2 * kPatience));
   ReportTime("a half-open watch was replaced after", start);
 }

@@ -45,10 +45,11 @@ void Await(const std::string& what, const Check& check, Timeout timeout) {
   }
 }
 
-bool Throughout(Timeout duration, const Check& check) {
-  const auto end = Stopwatch::now() + duration;
+bool HoldsUntil(const std::string& what, const Check& done, const Check& check, Timeout timeout) {
+  const auto deadline = Stopwatch::now() + timeout;
   while (check()) {
-    if (Stopwatch::now() >= end) return true;
+    if (done()) return check();
+    if (Stopwatch::now() >= deadline) throw std::runtime_error("timed out waiting until " + what);
     Pause();
   }
   return false;

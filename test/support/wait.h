@@ -27,8 +27,10 @@ inline constexpr Timeout kPatience = 60s;
 // As Eventually, but throws an error that names `what`.
 void Await(const std::string& what, const Check& check, Timeout timeout = kPatience);
 
-// Whether `check` holds at every poll for the whole of `duration`.
-[[nodiscard]] bool Throughout(Timeout duration, const Check& check);
+// Whether `check` holds at every poll until `done` does, and once more after that. Throws an error
+// that names `what` if `done` does not come to hold.
+[[nodiscard]] bool HoldsUntil(const std::string& what, const Check& done, const Check& check,
+                              Timeout timeout = kPatience);
 
 void WaitUntil(Stopwatch::time_point moment);
 
