@@ -120,7 +120,7 @@ void CoolAHotNode(Cluster& cluster, MetricsApi& metrics, const Path& kubeconfig)
                                         percent(2), fmt::join(tainted, " "));
     if (std::exchange(last_row, row) != row)
       Say(fmt::format("{:5.0f}s  {}", SecondsSince(start), row));
-    return percent(0) < 70 && nodes.HomesOf("search").size() == 6 && tainted.empty();
+    return percent(0) < 70 && nodes.NodesOf("search").size() == 6 && tainted.empty();
   });
 }
 
@@ -130,7 +130,7 @@ int Demonstrate() {
   MetricsApi metrics(cluster);
   InstallCustomResources(cluster);
   const Path kubeconfig = cluster.WriteKubeconfig(InstallRoles(cluster));
-  // Minutes become seconds, so that there is something to see.
+  // Periods of minutes are shortened to seconds, to keep the demo short.
   Ballast ballast({"--kubeconfig=" + kubeconfig.string(), "--sync-period=3s",
                    fmt::format("--leader-elect-resource-namespace={}", kBallastNamespace),
                    fmt::format("--downscale-stabilization={}s", kScaleDownWindow.count()),

@@ -24,7 +24,7 @@ class CredentialTest : public ClusterTest {
   }
 
   // Ballast keeps trying, says why it fails, and sends no request and so no token.
-  static void ExpectDistrust(Ballast& ballast, Proxy& server) {
+  static void ExpectCertificateRejected(Ballast& ballast, Proxy& server) {
     ASSERT_SOON(server.server().connections_accepted(), Ge(2));
     ASSERT_SOON(ballast.process().Log(), ContainsRegex("certificate|TLS|SSL"));
     const auto connections = [&] { return server.server().connections_accepted(); };
@@ -248,25 +248,25 @@ TEST_F(CredentialTest, VerificationCanBeSwitchedOff) {
 TEST_F(CredentialTest, AnotherAuthorityIsRefusedEvenIfTheSystemTrustsIt) {
   const Authority other;
   Proxy server(cluster(), {other.Issue("api", kLoopbackNames)});
-  ExpectDistrust(StartWith(cluster().Endpoint(server.Url()), TokenUser(),
-                           {{"SSL_CERT_FILE", other.certificate()}}),
-                 server);
+  ExpectCertificateRejected(StartWith(cluster().Endpoint(server.Url()), TokenUser(),
+                                      {{"SSL_CERT_FILE", other.certificate()}}),
+                            server);
 }
 
 TEST_F(CredentialTest, AWrongNameIsRefused) {
   Proxy server(cluster(), {cluster().authority().Issue("api", "DNS:api.example.test")});
-  ExpectDistrust(StartWith(cluster().Endpoint(server.Url())), server);
+  ExpectCertificateRejected(StartWith(cluster().Endpoint(server.Url())), server);
 }
 
 TEST_F(CredentialTest, AWrongTlsServerNameIsRefused) {
-  ExpectDistrust(
+  ExpectCertificateRejected(
       StartWith(With(cluster().Endpoint(proxy().Url()), "/tls-server-name", "api.example.test")),
       proxy());
 }
 
 TEST_F(CredentialTest, AMatchByCommonNameAloneIsRefused) {
   Proxy server(cluster(), {cluster().authority().Issue("api.example.test")});
-  ExpectDistrust(
+  ExpectCertificateRejected(
       StartWith(With(cluster().Endpoint(server.Url()), "/tls-server-name", "api.example.test")),
       server);
 }

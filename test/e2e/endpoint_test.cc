@@ -50,7 +50,7 @@ TEST_F(EndpointTest, ReadinessWaitsForTheCaches) {
 TEST_F(EndpointTest, ASteadyStateWritesNothingAndReadsNoScale) {
   Workload web = Autoscaled("web", 2, 50);
   const Ballast& ballast = StartBehindProxy();
-  AwaitPassAt(web, 51);
+  AwaitReconcileAt(web, 51);
   const auto costly = [&] {
     return proxy().Forwarded(Writes()).size() + proxy().Forwarded(Reads("/scale")).size();
   };
@@ -63,7 +63,7 @@ TEST_F(EndpointTest, TakesTheStockControllersFlags) {
   Workload web = Autoscaled("web", 2, 50);
   Start({"--horizontal-pod-autoscaler-tolerance=0.6",
          "--concurrent-horizontal-pod-autoscaler-syncs=5"});
-  AwaitPassAt(web, 75);
+  AwaitReconcileAt(web, 75);
   EXPECT_EQ(web.Replicas(), 2);
   web.SetLoad(100);
   ASSERT_SOON(web.Replicas(), 4);
@@ -88,7 +88,7 @@ TEST_F(EndpointTest, SigtermEndsItCleanlyInTheMidstOfWork) {
     web.SetReplicas(2);
     Ballast& ballast = Start();
     // Polled without a pause, so that the signal meets the writes that follow.
-    const auto deadline = Stopwatch::now() + kPatience;
+    const auto deadline = Stopwatch::now() + kDefaultTimeout;
     while (web.Replicas() == 2) ASSERT_LT(Stopwatch::now(), deadline);
     WaitUntil(Stopwatch::now() + run * 1ms);
     ASSERT_EQ(ballast.Stop(), "") << "in run " << run;

@@ -70,16 +70,16 @@ TEST_F(ExplainTest, ShowsEachPodAndTheLoadsThatWouldMoveTheCount) {
   EXPECT_THAT(proxy().Forwarded(Writes()), IsEmpty());
   EXPECT_THAT(proxy().Forwarded(Watches()), IsEmpty());
 
-  // The controller bears it out.
+  // The controller then does what was explained.
   Start();
-  AwaitPassAt(web, 55);
-  AwaitPassAt(web, 38);
+  AwaitReconcileAt(web, 55);
+  AwaitReconcileAt(web, 38);
   EXPECT_EQ(web.Replicas(), 4);
   web.SetLoad(56);
   ASSERT_SOON(web.Replicas(), 5);
 }
 
-TEST_F(ExplainTest, SaysUntilWhenAWindowHoldsOrThatItCannotKnow) {
+TEST_F(ExplainTest, SaysWhenAStabilizationWindowEndsOrThatItIsUnknown) {
   Workload web = Deploy("web", 4, 20);
   web.Autoscale(kOwnKind);
   Json item = Item({"web"});
@@ -130,7 +130,7 @@ TEST_F(ExplainTest, ListsEveryAutoscalerWithItsProblems) {
   bare.Autoscale(kNativeKind);
   Autoscaled("twin", 2, 50);
   Workload(api(), metrics(),
-           With(Target("StatefulSet", ns(), "twin", 2), "/metadata/name", "rival"))
+           With(Target("StatefulSet", ns(), "twin", 2), "/metadata/name", "competing"))
       .Autoscale(kOwnKind);
   api().Create(Autoscaler(kNativeKind, Target("Deployment", ns(), "gone", 1)));
 
@@ -141,7 +141,7 @@ TEST_F(ExplainTest, ListsEveryAutoscalerWithItsProblems) {
                                       {"hpa/blind", "FailingMetric"},
                                       {"hpa/bare", "NoRequests"},
                                       {"hpa/twin", "AmbiguousSelector"},
-                                      {"autoscaler/rival", "AmbiguousSelector"},
+                                      {"autoscaler/competing", "AmbiguousSelector"},
                                       {"hpa/gone", "FailedGetScale"}}) {
     EXPECT_THAT(table, ContainsRegex(fmt::format("{} [^\n]* {}\n", name, problem)));
   }
@@ -156,7 +156,7 @@ TEST_F(ExplainTest, ListsEveryAutoscalerWithItsProblems) {
               ContainsRegex(ns() + " +hpa/bare [^\n]* NoRequests\n"));
 }
 
-TEST_F(ExplainTest, CoversWhatOnlyAnAutoscalerHas) {
+TEST_F(ExplainTest, CoversAutoscalerOnlyFeatures) {
   const Json always = {
       {"name", "always"}, {"start", "* * * * *"}, {"end", "0 0 1 1 *"}, {"minReplicas", 3}};
   Deploy("web", 3, 10)

@@ -67,7 +67,7 @@ class ExtensionsTest : public ClusterTest {
     return workload;
   }
 
-  // Likewise, on an external metric of the workload's name.
+  // With two replicas, on an external metric of the workload's name.
   Workload OnQueue(const std::string& name, const Series& length, const Json& spec) {
     metrics().SetExternal(ns(), name, {length});
     Workload workload = Deploy(name, 2, 50);
@@ -79,7 +79,7 @@ class ExtensionsTest : public ClusterTest {
   static inline std::optional<Monitoring> monitoring_;
 };
 
-TEST_F(ExtensionsTest, TuningChoosesWhatUtilizationIsOf) {
+TEST_F(ExtensionsTest, TuningChoosesTheBasisOfUtilization) {
   const Json app = With(Container(), "/resources/limits/cpu", "8");
   const Json bare = {{"name", "sidecar"}, {"image", "registry.invalid/sidecar:1"}};
   const Json injected = {{"spec", {{"containers", {app, bare}}}}};
@@ -172,7 +172,7 @@ TEST_F(ExtensionsTest, AnythingButOneValueFailsTheMetricAndKeepsTheCount) {
   }
 }
 
-TEST_F(ExtensionsTest, AsksPrometheusAsTheOperatorAndOnlyForListedNamespaces) {
+TEST_F(ExtensionsTest, QueriesPrometheusWithTheOperatorsCredentialsForListedNamespacesOnly) {
   std::atomic<int> asked = 0;
   HttpServer gateway(
       ServerTls(cluster().serving_identity()), [&](const HttpRequest& request, Connection& client) {
@@ -272,8 +272,8 @@ TEST_F(ExtensionsTest, AFallbackOutlastsAShortRecoveryAndARestart) {
   EXPECT_STAYS(web.Replicas(), 5, Reconciles(ballast));
 }
 
-TEST_F(ExtensionsTest, LeavesItsOwnZeroButNotAPersons) {
-  // No percentage of zero is a pod, and this policy then allows no second step.
+TEST_F(ExtensionsTest, ScalesUpFromItsOwnZeroButNotFromAManualOne) {
+  // A percentage of zero replicas is zero, yet one pod must start. The policy allows no more.
   Workload own = OnQueue(
       "own", {"0"}, With(WithBehavior("scaleUp", Rules("Percent", 10, 1800s)), "/minReplicas", 0));
   Workload manual = OnQueue("manual", {"20"}, {{"minReplicas", 0}});
@@ -285,7 +285,7 @@ TEST_F(ExtensionsTest, LeavesItsOwnZeroButNotAPersons) {
   EXPECT_EQ(own.Condition("ScaledToZero"), "True ScaledToZero");
 
   first.Kill();
-  // As after a long sleep, when the step down has left the policy's period.
+  // As after a long time at zero, when the scale-down is older than the policy's period.
   api().Patch(own.autoscaler_path() + "/status",
               {{"status", {{"scaleEvents", nullptr}, {"lastScaleTime", nullptr}}}});
   metrics().SetExternal(ns(), "own", {{"500"}});
@@ -300,7 +300,7 @@ TEST_F(ExtensionsTest, PausedKeepsTheCountAndGoesOnReporting) {
   Workload web = Deploy("web", 2, 100);
   web.Autoscale(kOwnKind, {{"mode", "Paused"}});
   Start();
-  AwaitPassAt(web, 75);
+  AwaitReconcileAt(web, 75);
   ASSERT_SOON(web.ConditionMessage("AbleToScale"), HasSubstr("otherwise it would be 3"));
   ASSERT_SOON(web.Events(), HasSubstr("Normal Paused"));
   EXPECT_EQ(web.Replicas(), 2);

@@ -104,7 +104,7 @@ void ClusterTest::AwaitActive(const Workload& workload) {
         [&] { return workload.Condition("ScalingActive") == "True ValidMetricFound"; });
 }
 
-void ClusterTest::AwaitPassAt(Workload& workload, int load) {
+void ClusterTest::AwaitReconcileAt(Workload& workload, int load) {
   Await(fmt::format("{} to report {}%", workload.name(), load), Reports(workload, {load}).seen);
 }
 

@@ -102,11 +102,11 @@ class ClusterTest : public ProcessTest {
   Ballast& Start(const Arguments& flags = {}, const Variables& variables = {});
   Ballast& StartBehindProxy(const Arguments& flags = {});
 
-  // Waits for a pass that found the metrics.
+  // Waits for a reconcile that found the metrics.
   static void AwaitActive(const Workload& workload);
 
-  // Publishes a load and waits for a pass that reports it.
-  static void AwaitPassAt(Workload& workload, int load);
+  // Publishes a load and waits for a reconcile that reports it.
+  static void AwaitReconcileAt(Workload& workload, int load);
 
  private:
   std::string ns_;

@@ -54,12 +54,12 @@ class ForecastTest : public ClusterTest {
   Workload web_ = Deploy("web", 2, 50);
 };
 
-TEST_F(ForecastTest, ScalesAheadFromLearntHistoryAfterARestart) {
+TEST_F(ForecastTest, ScalesAheadFromSavedStateAfterARestart) {
   const recommender::ForecastState earlier = EarlierDays();
   const std::string first_model = ToModel(earlier);
   Save(first_model);
 
-  // The first process lives through the next hours quickly, by way of backdated readings.
+  // Backdated readings take the first process through the next hours quickly.
   minutes age = 19h;
   SetQueue("20", age);
   Ballast& first =
@@ -102,7 +102,7 @@ TEST_F(ForecastTest, ADamagedModelIsReportedAndScalingGoesOn) {
   ASSERT_SOON(Forecast().value("state", ""), "Learning");
 }
 
-TEST_F(ForecastTest, WhatWasLearntOfAnotherMetricIsNotUsed) {
+TEST_F(ForecastTest, StateSavedForAnotherMetricIsNotUsed) {
   recommender::ForecastState other = EarlierDays();
   ++other.subject;
   Save(ToModel(other));

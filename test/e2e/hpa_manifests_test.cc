@@ -13,7 +13,7 @@ namespace {
 class HpaManifestsTest : public ClusterTest {
  protected:
   // Every autoscaling/v2 HPA, moved to this test's namespace, with the name of its file. One that
-  // lacks a name, a target or a maximum comes again with them, so that the rest is judged too.
+  // lacks a name, a target or a maximum is repeated with them filled in, to validate the rest.
   std::vector<std::pair<std::string, Json>> HpasIn(const Path& folder) {
     std::vector<std::pair<std::string, Json>> hpas;
     for (const Path& file : std::set<Path>(std::filesystem::directory_iterator(folder), {})) {
@@ -69,7 +69,7 @@ void HpaManifestsTest::CheckManifestsIn(const Path& folder) {
   EXPECT_GT(verdicts_["Strict accepted"], 0);
   EXPECT_GT(verdicts_["Strict rejected"], 0);
 
-  // None has its target here, which ballast finds only once it has read the spec.
+  // No target exists here. Ballast reports that only after it has parsed the spec.
   Start();
   for (; stored > 0; --stored) {
     const std::string path =

@@ -5,8 +5,8 @@
 
 namespace ballast::test {
 
-// One cluster for the suite, with nothing of ballast's in it. Each test follows a page of docs/ in
-// and back out again.
+// One cluster for the suite, without ballast installed. Each test installs and
+// uninstalls it as a page of docs/ says.
 class InstallTest : public ProcessTest {
  public:
   static void SetUpTestSuite() { site_ = std::make_unique<Site>(); }

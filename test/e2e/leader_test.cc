@@ -37,7 +37,7 @@ class LeaderTest : public ClusterTest {
   const Arguments short_lease_ = {"--leader-elect-lease-duration=6s",
                                   "--leader-elect-renew-deadline=5s",
                                   "--leader-elect-retry-period=500ms"};
-  // It outlasts the test, so it changes hands only by being released.
+  // This Lease outlasts the test, so the leader changes only if it is released.
   const Arguments long_lease_ = {"--leader-elect-lease-duration=10m",
                                  "--leader-elect-renew-deadline=5m"};
   Workload web_ = Autoscaled("web", 2, 50);
@@ -106,7 +106,7 @@ TEST_F(LeaderTest, ALeaderPausedPastItsLeaseWritesNothingOnWaking) {
   Ballast& standby = StartStandby(long_lease_ + Arguments{"--tolerance=100"});
   leader.process().Signal(SIGSTOP);
   ASSERT_SOON(Leads(standby), true);
-  AwaitPassAt(web_, 100);
+  AwaitReconcileAt(web_, 100);
 
   const std::size_t writes = WritesBesideTheLease();
   leader.process().Signal(SIGCONT);

@@ -64,7 +64,7 @@ TEST_F(MetricFaultTest, AHungMetricsServerFailsOnlyItsOwnMetrics) {
 
 using HungQueryTest = ClusterTest;
 
-TEST_F(HungQueryTest, TwoHundredDelayNoOtherAutoscaler) {
+TEST_F(HungQueryTest, TwoHundredHungQueriesDelayNoOtherAutoscaler) {
   constexpr int kHung = 200;
   constexpr int kSteps = 8;
   constexpr double kQueryDeadlineSeconds = 10;
@@ -91,7 +91,7 @@ TEST_F(HungQueryTest, TwoHundredDelayNoOtherAutoscaler) {
     ASSERT_SOON(custom.Replicas(), replicas * 2);
   }
   ReportTime("eight steps of one sync period beside hung queries", start);
-  // Waiting in line behind the hung ones would cost every step at least one deadline.
+  // Queueing behind the hung ones would cost every step at least one deadline.
   EXPECT_LT(SecondsSince(start), kSteps * kQueryDeadlineSeconds * 0.75);
 
   const std::string hung = PathOf(Object("autoscaling/v2", kNativeKind, ns(), "hung-0"));

@@ -154,7 +154,7 @@ TEST_F(MetricSourceTest, FollowsAnAdapterFromV1beta2ToV1beta1) {
   metrics().Register(kCustomMetrics);
 }
 
-TEST_F(MetricSourceTest, NamesFromASpecStayInTheirSegmentAndNamespace) {
+TEST_F(MetricSourceTest, NamesInASpecCannotEscapeTheirUrlSegmentOrNamespace) {
   const std::string odd_name = "a b?watch=1#c&d";
   metrics().SetExternal(ns(), odd_name, {{"30"}});
   Workload odd = Deploy("odd", 2, 50);

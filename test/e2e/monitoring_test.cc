@@ -22,7 +22,7 @@ Arguments DashboardQueries(const Variables& values) {
   Arguments queries;
   for (const Json& variable : At(dashboard, "/templating/list")) {
     if (variable["type"] != "query") continue;
-    // The label's values, less the empty one.
+    // The label's non-empty values.
     queries.push_back(std::regex_replace(variable["query"].get<std::string>(),
                                          std::regex(R"(label_values\((.*), (\w+)\))"),
                                          "count by ($2) ($1) unless vector(0)"));
@@ -62,7 +62,7 @@ TEST(AlertRulesTest, PassPromtool) {
   EXPECT_EQ(outcome.status, 0) << outcome.output;
 }
 
-TEST_F(MonitoringTest, TheDashboardTheRulesAndTheManualFitWhatIsScraped) {
+TEST_F(MonitoringTest, TheDashboardTheRulesAndTheManualMatchTheExportedSeries) {
   Workload full = Deploy("full", 2, 100);
   full.Autoscale(kOwnKind, {{"maxReplicas", 2}});
   Workload blind = Deploy("blind", 1, 50);
@@ -70,7 +70,7 @@ TEST_F(MonitoringTest, TheDashboardTheRulesAndTheManualFitWhatIsScraped) {
   Workload late = Deploy("late", 1, 50);
   late.Autoscale(kOwnKind,
                  {{"schedules", {{{"name", "day"}, {"start", "soon"}, {"end", "later"}}}}});
-  // A dry run that wants to grow, beside an autoscaler that may not.
+  // A dry run that recommends a scale-up, beside an autoscaler that cannot scale up.
   api().Create(With(Autoscaler(kOwnKind, full.target()),
                     {{"metadata", {{"name", "trial"}}}, {"spec", {{"mode", "DryRun"}}}}));
   Workload crowd = Crowd();

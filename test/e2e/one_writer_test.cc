@@ -9,10 +9,10 @@ TEST_F(OneWriterTest, StandsBackFromNativeHpasWhileTheStockControllerActs) {
   Workload native = Autoscaled("native", 2, 50);
   Workload own = Deploy("own", 2, 50);
   own.Autoscale(kOwnKind);
-  // Stock shows itself only by writing a status, which it does only when a reading changes.
-  Workload restless = Autoscaled("restless", 1, 50);
-  const std::jthread wobble =
-      Every(300ms, [&, step = 0]() mutable { restless.SetLoad(47 + ++step % 7); });
+  // Ballast detects the stock controller by its status writes, which need a changing reading.
+  Workload varying = Autoscaled("varying", 1, 50);
+  const std::jthread vary_load =
+      Every(300ms, [&, step = 0]() mutable { varying.SetLoad(47 + ++step % 7); });
   auto stock = cluster().StartControllerManager(kStockAutoscaler,
                                                 {"--horizontal-pod-autoscaler-sync-period=1s"});
   AwaitActive(native);
@@ -20,7 +20,7 @@ TEST_F(OneWriterTest, StandsBackFromNativeHpasWhileTheStockControllerActs) {
   const Ballast& ballast = StartBehindProxy({"--sync-period=3s"});
   ASSERT_SOON(ballast.Metric("ballast_standing_back").value_or(0), 1);
   EXPECT_TRUE(ballast.Logged("standing back"));
-  ASSERT_SOON(native.Events() + restless.Events(), HasSubstr("Warning StockControllerActive"));
+  ASSERT_SOON(native.Events() + varying.Events(), HasSubstr("Warning StockControllerActive"));
   native.SetLoad(100);
   own.SetLoad(100);
   ASSERT_SOON(native.Replicas(), 4);
@@ -36,19 +36,19 @@ TEST_F(OneWriterTest, StandsBackFromNativeHpasWhileTheStockControllerActs) {
 TEST_F(OneWriterTest, AnAutoscalerYieldsToANativeHpaOnItsTarget) {
   Workload web = Deploy("web", 2, 100);
   web.Autoscale(kOwnKind, {{"minReplicas", 9}});
-  const Json rival =
-      api().Create(With(Autoscaler(kNativeKind, web.target()), "/metadata/name", "rival"));
+  const Json native =
+      api().Create(With(Autoscaler(kNativeKind, web.target()), "/metadata/name", "competing"));
   const Ballast& ballast = Start();
 
   ASSERT_SOON(web.Condition("ScalingActive"), "False TargetAlreadyAutoscaled");
-  EXPECT_THAT(web.ConditionMessage("ScalingActive"), HasSubstr("rival"));
+  EXPECT_THAT(web.ConditionMessage("ScalingActive"), HasSubstr("competing"));
   ASSERT_SOON(web.Replicas(), 4);
   // The reconciles of the Autoscaler count as errors, and those of the HPA do not.
   EXPECT_STAYS(web.Replicas(), 4,
                Together({Reconciles(ballast, 1, {R"(error="internal")"}),
                          Reconciles(ballast, 1, {R"(error="none")"})}));
 
-  api().Delete(PathOf(rival));
+  api().Delete(PathOf(native));
   ASSERT_SOON(web.Replicas(), 9);
 }
 
@@ -65,9 +65,9 @@ TEST_F(OneWriterTest, AnAutoscalerYieldsToANativeHpaThatBallastDoesNotRun) {
 TEST_F(OneWriterTest, TheOlderOfTwoAutoscalersDrivesTheirTarget) {
   Workload web = Deploy("web", 2, 100);
   // Later in the alphabet, so that only its age can favour it.
-  const Json elder =
+  const Json older =
       api().Create(With(Autoscaler(kOwnKind, web.target()), "/metadata/name", "zebra"));
-  ASSERT_SOON(TimeAgo(), testing::Gt(At(elder, "/metadata/creationTimestamp").get<std::string>()));
+  ASSERT_SOON(TimeAgo(), testing::Gt(At(older, "/metadata/creationTimestamp").get<std::string>()));
   web.Autoscale(kOwnKind, {{"minReplicas", 9}});
   Start();
 

@@ -1,5 +1,5 @@
-// Gives ballast and the real kube-controller-manager the same random HPAs, clear of the situations
-// in which ballast departs on purpose. BALLAST_SEED draws other cases.
+// Gives ballast and the real kube-controller-manager the same random HPAs, avoiding the cases
+// in which ballast differs on purpose. BALLAST_SEED draws other cases.
 #include <fmt/format.h>
 
 #include <mutex>

@@ -33,7 +33,7 @@ class RebalanceTest : public ClusterTest {
     return StartBehindProxy(Arguments{"--rebalance=evict", "--rebalance-window=9s"} + flags);
   }
 
-  // 7.2 cores on node 0, which two moves bring under the line with its margin.
+  // 7.2 cores on node 0, which two moves bring under the threshold with its margin.
   Json DeployHeavy(const Json& spec = Json::object()) {
     return nodes.Deploy("web", {1.2, 100}, {0, 0, 0, 0, 0, 0}, spec);
   }
@@ -64,7 +64,7 @@ class RebalanceTest : public ClusterTest {
   BusyNodes nodes{cluster(), metrics(), ns(), {.count = 4, .startup = 1s}};
 };
 
-TEST_F(RebalanceTest, CoolsAHotNodeWithoutChangingTheCountOrOtherTaints) {
+TEST_F(RebalanceTest, RelievesAHotNodeWithoutChangingTheCountOrOtherTaints) {
   const Json deployment = DeployHeavy();
   // Replacements run hot at first, by enough to call for a seventh replica.
   nodes.SetWarmUp("web", {0.8, 0});
@@ -83,12 +83,12 @@ TEST_F(RebalanceTest, CoolsAHotNodeWithoutChangingTheCountOrOtherTaints) {
   Await(
       "both moves",
       [&] {
-        fewest_ready = std::min(fewest_ready, nodes.HomesOf("web").size());
+        fewest_ready = std::min(fewest_ready, nodes.NodesOf("web").size());
         return ballast.Metric(kOutcomes, {R"(outcome="ready")"}) == 2;
       },
-      2 * kPatience);
+      2 * kDefaultTimeout);
   EXPECT_EQ(fewest_ready, 5);
-  ASSERT_SOON(nodes.HomesOf("web"), ElementsAre(0, 0, 0, 0, 2, 2));
+  ASSERT_SOON(nodes.NodesOf("web"), ElementsAre(0, 0, 0, 0, 2, 2));
   ASSERT_SOON(nodes.TaintedWith(kSteeringTaint), IsEmpty());
   EXPECT_STAYS(Evictions(), 2, RebalancerReconciles(ballast));
   EXPECT_EQ(ballast.Metric(kOutcomes, {R"(outcome="landed")"}), 2);
@@ -99,7 +99,7 @@ TEST_F(RebalanceTest, CoolsAHotNodeWithoutChangingTheCountOrOtherTaints) {
               AllOf(HasSubstr("HighLoad"), HasSubstr("Rebalanced"), HasSubstr("MoveLanded")));
 }
 
-TEST_F(RebalanceTest, ReportsAndPlansWithoutWritingAndHoldsToABudget) {
+TEST_F(RebalanceTest, ReportsAndPlansWithoutWritingAndRespectsADisruptionBudget) {
   DeployHeavy();
   nodes.Deploy("alone", {6, 100}, {3});
   Ballast& reporter = Rebalance({"--rebalance=report"});
@@ -128,11 +128,11 @@ TEST_F(RebalanceTest, ReportsAndPlansWithoutWritingAndHoldsToABudget) {
   ASSERT_SOON(evictor.Metric(kEvictions, {R"(result="refused")"}), 1);
   ASSERT_SOON(nodes.TaintedWith(kSteeringTaint), IsEmpty());
   EXPECT_STAYS(Evictions(), 1, RebalancerReconciles(evictor));
-  EXPECT_THAT(nodes.HomesOf("web"), ElementsAre(0, 0, 0, 0, 0, 0));
+  EXPECT_THAT(nodes.NodesOf("web"), ElementsAre(0, 0, 0, 0, 0, 0));
 }
 
 TEST_F(RebalanceTest, RemovesItsTaintsOnShutdownAndAfterACrash) {
-  // With no scheduler, a replacement is never bound, so the taints stay in need.
+  // With no scheduler, a replacement is never bound, so the taints are still needed.
   DeployHeavy();
   nodes.Deploy("spare", {0.6, 100}, {0, 2});
   Ballast& first = Rebalance({"--rebalance-selector=app=web"});
@@ -152,7 +152,7 @@ TEST_F(RebalanceTest, RemovesItsTaintsOnShutdownAndAfterACrash) {
 TEST_F(RebalanceTest, AStandbyAStaleCacheARolloutOrAnAnnotationEvictsNothing) {
   const Json deployment = DeployHeavy(
       {{"minReadySeconds", 500}, {"strategy", {{"rollingUpdate", {{"maxUnavailable", 0}}}}}});
-  const auto obstacles = [&] {
+  const auto skip_reasons = [&] {
     return At(Json::parse(Plan({"--output=json"}).output), "/nodes/0/obstacles");
   };
   const Json lease =
@@ -167,16 +167,16 @@ TEST_F(RebalanceTest, AStandbyAStaleCacheARolloutOrAnAnnotationEvictsNothing) {
   EXPECT_EQ(standby.Stop(), "");
 
   proxy().server().Inject({Watches("/api/v1/nodes"), Answer(StatusResponse(503, "Unavailable"))});
-  Ballast& blind = Rebalance({"--rebalance-window=3s"});
-  ASSERT_SOON(blind.Logged("rebalancing is suspended"), true);
+  Ballast& stale = Rebalance({"--rebalance-window=3s"});
+  ASSERT_SOON(stale.Logged("rebalancing is suspended"), true);
   // It assesses no nodes meanwhile, but reads enough samples to fill its window twice.
   EXPECT_STAYS(Evictions(), 0, Requests(proxy(), Reads("/apis/metrics.k8s.io/v1beta1/nodes"), 6));
-  EXPECT_EQ(blind.Stop(), "");
+  EXPECT_EQ(stale.Stop(), "");
 
   api().Patch(PathOf(deployment), With({}, "/spec/template/metadata/labels/version", "2"));
-  ASSERT_SOON(At(obstacles(), "/WorkloadChanging"), 6);
+  ASSERT_SOON(At(skip_reasons(), "/WorkloadChanging"), 6);
   cluster().Kubectl({"annotate", "pods", "-n", ns(), "--all", "ballast.dev/do-not-evict=true"});
-  EXPECT_EQ(At(obstacles(), "/OptedOut"), 6);
+  EXPECT_EQ(At(skip_reasons(), "/OptedOut"), 6);
 }
 
 TEST_F(RebalanceTest, ANodeSloRelievesMemoryPressureWithoutWaitingForTheWindow) {
@@ -204,13 +204,13 @@ TEST_F(RebalanceTest, ANodeSloRelievesMemoryPressureWithoutWaitingForTheWindow) 
   EXPECT_STAYS(Evictions(), 2, RebalancerReconciles(ballast));
   EXPECT_EQ(ballast.Metric(kEvictions, {R"(cause="memory_pressure")"}), 2);
   EXPECT_EQ(nodes.UsageOf(0).mebibytes, 22 * kGibibyte);
-  EXPECT_THAT(nodes.HomesOf("batch"), Each(Ge(1)));
+  EXPECT_THAT(nodes.NodesOf("batch"), Each(Ge(1)));
   EXPECT_EQ(ConditionOf(api().Get(PathOf(inverted)), "Accepted"), "False InvalidSpec");
   EXPECT_EQ(ConditionOf(api().Get(PathOf(all)), "Overridden"), "True Overlap");
   EXPECT_EQ(At(api().Get(PathOf(all)), "/status/governedNodes"), 3);
 }
 
-TEST_F(RebalanceTest, AScaleDownTakesPodsFromAHotNodeAndLeavesAUsersCostAlone) {
+TEST_F(RebalanceTest, AScaleDownTakesPodsFromAHotNodeAndKeepsAUsersDeletionCost) {
   // By itself, the ReplicaSet would shrink where its pods are most crowded: on node 2.
   const Json deployment = nodes.Deploy("web", {0.5, 100}, {0, 0, 2, 2, 2, 2});
   nodes.SetBackground(0, {6, 0});
@@ -224,7 +224,7 @@ TEST_F(RebalanceTest, AScaleDownTakesPodsFromAHotNodeAndLeavesAUsersCostAlone) {
   ASSERT_SOON(ballast.Metric("ballast_rebalancer_nodes", {R"(class="high")"}), 1);
 
   api().Create(With(Autoscaler(kOwnKind, deployment), "/spec/maxReplicas", 5));
-  ASSERT_SOON(nodes.HomesOf("web"), ElementsAre(0, 2, 2, 2, 2));
+  ASSERT_SOON(nodes.NodesOf("web"), ElementsAre(0, 2, 2, 2, 2));
   EXPECT_EQ(At(api().Get(kept_path), "/metadata/annotations"), Json({{kCost, "7"}}));
 }
 
@@ -238,10 +238,10 @@ TEST_F(RebalanceTest, TheExtenderSteersReplacementsAndScaleUps) {
   EXPECT_THAT(proxy().Forwarded(Writes("/nodes/")), IsEmpty());
   EXPECT_LE(nodes.UsageOf(0).cores, kHighCores);
 
-  // By requests, the empty node 1 is the scheduler's own favourite.
+  // By requests, the empty node 1 is the one that the scheduler prefers.
   api().Patch(PathOf(deployment), {{"spec", {{"replicas", 8}}}});
-  ASSERT_SOON(nodes.HomesOf("web").size(), 8);
-  EXPECT_THAT(nodes.HomesOf("web"), ElementsAre(0, 0, 0, 0, Ge(2), Ge(2), Ge(2), Ge(2)));
+  ASSERT_SOON(nodes.NodesOf("web").size(), 8);
+  EXPECT_THAT(nodes.NodesOf("web"), ElementsAre(0, 0, 0, 0, Ge(2), Ge(2), Ge(2), Ge(2)));
 
   const auto call = [&](const std::string& body) {
     return Connection(port).Exchange({.method = "POST", .target = "/filter", .body = body});

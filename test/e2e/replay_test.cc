@@ -29,7 +29,7 @@ class ReplayCommandTest : public ProcessTest {
   const std::string hpa_ = kReplayedHpa;
 };
 
-TEST_F(ReplayCommandTest, ReadsAManifestAsPeopleKeepIt) {
+TEST_F(ReplayCommandTest, ReadsAHandWrittenManifest) {
   const Outcome plain = Replay(hpa_ + kCpuAtForty);
   ASSERT_EQ(plain.status, 0) << plain.output;
   const Json result = Json::parse(plain.output);
@@ -70,7 +70,7 @@ TEST_F(ReplayCommandTest, RefusesWithOneLineThatNamesTheCause) {
   }
 }
 
-TEST_F(ReplayCommandTest, TheSweepsYamlReplaysToItsRow) {
+TEST_F(ReplayCommandTest, TheYamlOfASweepReproducesItsResult) {
   const std::string external = R"(  metrics:
   - type: External
     external:

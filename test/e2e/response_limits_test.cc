@@ -25,7 +25,7 @@ class ResponseLimitTest : public ClusterTest {
     ASSERT_SOON(proxy().server().hits(), 1);
     // A gibibyte can take minutes under a sanitizer.
     Await(
-        "another try", [&] { return !proxy().Forwarded(filter).empty(); }, 3 * kPatience);
+        "another try", [&] { return !proxy().Forwarded(filter).empty(); }, 3 * kDefaultTimeout);
     ASSERT_SOON(web.Replicas(), 1);
     EXPECT_LE(*sent, most_mebibytes);
   }

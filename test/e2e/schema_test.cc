@@ -60,7 +60,7 @@ class SchemaTest : public ClusterTest {
   }
 };
 
-TEST_F(SchemaTest, JudgesBoundsTargetsAndBehaviorAsTheBuiltInTypeDoes) {
+TEST_F(SchemaTest, ValidatesBoundsTargetsAndBehaviorAsTheBuiltInTypeDoes) {
   for (const SpecCase& each : kSpecCases) ExpectBothKinds(Json::parse(each.patch), each.valid);
   for (const SpecCase& each : kPolicyCases) {
     ExpectBothKinds(WithBehavior("scaleUp", {{"policies", Json::array({Json::parse(each.patch)})}}),
@@ -68,7 +68,7 @@ TEST_F(SchemaTest, JudgesBoundsTargetsAndBehaviorAsTheBuiltInTypeDoes) {
   }
 }
 
-TEST_F(SchemaTest, JudgesMetricsAsTheBuiltInTypeDoes) {
+TEST_F(SchemaTest, ValidatesMetricsAsTheBuiltInTypeDoes) {
   const Json cpu = ResourceMetric("cpu", Utilization(50));
   const Json valid[] = {
       ResourceMetric("cpu", Utilization(500)),
@@ -108,7 +108,7 @@ TEST_F(SchemaTest, OnlyAnAutoscalerMayHaveAMinimumOfZero) {
   EXPECT_EQ(TryToCreate(kOwnKind, spec).status, 201);
 }
 
-TEST_F(SchemaTest, JudgesQuantitiesAsTheBuiltInTypeDoes) {
+TEST_F(SchemaTest, ValidatesQuantitiesAsTheBuiltInTypeDoes) {
   for (const char* quantity : {"lots", "1K", "0", "-1"}) {
     ExpectBothKinds(OnMetric(ResourceMetric("cpu", AverageValue(quantity))), false);
   }

@@ -142,7 +142,7 @@ TEST_F(OutageTest, BacksOffWhileEveryRequestFails) {
   ReportTime("resumed after 5xx", start);
 }
 
-TEST_F(OutageTest, AMissingPermissionIsNamedAndItsReturnNoticed) {
+TEST_F(OutageTest, AMissingPermissionIsLoggedAndScalingResumesOnceGranted) {
   const Path kubeconfig =
       cluster().WriteKubeconfig(cluster().TokenFor(ns(), "limited"), proxy().Url());
   cluster().Grant(ns(), "limited", RulesWithoutPods(ShippedRules()));
@@ -170,7 +170,7 @@ TEST_F(OutageTest, AMissingPermissionIsNamedAndItsReturnNoticed) {
   ReportTime("resumed after a permission returned", start);
 }
 
-TEST_F(OutageTest, AStepOfTheClockEndsNoWindowAndAgesNoReading) {
+TEST_F(OutageTest, AWallClockJumpAffectsNeitherWindowsNorReadings) {
   const Path offset = directory().Write("offset", "+0");
   const Variables stepped_clock = {{"LD_PRELOAD", BALLAST_STEPPED_CLOCK},
                                    {"CLOCK_OFFSET_FILE", offset},
@@ -188,7 +188,7 @@ TEST_F(OutageTest, AStepOfTheClockEndsNoWindowAndAgesNoReading) {
     ASSERT_GT(std::abs(shown - std::time(nullptr)), 3600) << "the clock did not step";
     rising.SetLoad(25 * ++replicas);
     ASSERT_SOON(rising.Replicas(), replicas);
-    AwaitPassAt(waiting, 10 + replicas);
+    AwaitReconcileAt(waiting, 10 + replicas);
     EXPECT_EQ(waiting.Replicas(), 4);
   }
 }

@@ -43,7 +43,7 @@ class ShadowTest : public ClusterTest {
   std::unique_ptr<Process> stock_;
 };
 
-TEST_F(ShadowTest, LagWindowsAndAPersonsChangeAreNoDifference) {
+TEST_F(ShadowTest, LagWindowsAndManualScalingAreNotReportedAsDifferences) {
   Workload web = Autoscaled("web", 4, 50);
   Workload queue = Deploy("queue", 2, 50);
   metrics().SetExternal(ns(), "length", {{"20"}});
@@ -68,12 +68,12 @@ TEST_F(ShadowTest, LagWindowsAndAPersonsChangeAreNoDifference) {
 }
 
 // Either side may be the first to see a change, and may miss one that the other sees.
-TEST_F(ShadowTest, RestlessLoadsRaiseNoFalseAlarm) {
+TEST_F(ShadowTest, FluctuatingLoadsRaiseNoFalseAlarm) {
   std::list<Workload> workloads;
   for (int i = 0; i < 12; ++i) {
     const std::string name = "queue-" + std::to_string(i);
     metrics().SetExternal(ns(), name, {{"10"}});
-    // With no count in the target's status and no tolerance, no rule of ours comes into play.
+    // With no count in the target's status and no tolerance, ballast decides as stock does.
     Workload& workload = workloads.emplace_back(
         api(), metrics(), With(Target("Deployment", ns(), name, 1), {{"status", nullptr}}));
     workload.Autoscale(kNativeKind,

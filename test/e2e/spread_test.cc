@@ -52,13 +52,13 @@ class SpreadTest : public ClusterTest {
     return counts;
   }
 
-  static std::string Verdict(const Json& spread, const std::string& type) {
+  static std::string ConditionText(const Json& spread, const std::string& type) {
     const Json stored = api().Get(PathOf(spread));
-    std::string verdict = ConditionOf(stored, type);
+    std::string text = ConditionOf(stored, type);
     for (const Json& each : At(stored, "/status/conditions")) {
-      if (each.at("type") == type) verdict += ": " + each.value("message", "");
+      if (each.at("type") == type) text += ": " + each.value("message", "");
     }
-    return verdict;
+    return text;
   }
 
   static void Resize(const Json& spread, int replicas) {
@@ -100,7 +100,7 @@ TEST_F(SpreadTest, DividesOverThreeZonesUnderAnAutoscalerAndShiftsWhenOneFails) 
   ASSERT_SOON(Counts(zones), ElementsAre(3, 3, 0));
   EXPECT_STAYS(Counts(zones), ElementsAre(3, 3, 0), SpreadReconciles(ballast));
   set_ready("True");
-  // The givers keep their pods until those of the zone that is back are ready.
+  // The other zones keep their extra pods until those of the recovered zone are ready.
   Await("the share to return", [&] {
     const std::vector<int> counts = Counts(zones);
     EXPECT_GE(counts[0] + counts[1] + std::ssize(live.Pods("zone-2")), 6);
@@ -109,11 +109,12 @@ TEST_F(SpreadTest, DividesOverThreeZonesUnderAnAutoscalerAndShiftsWhenOneFails) 
 
   Resize(spread, 27);
   ASSERT_SOON(Counts(zones), ElementsAre(9, 9, 9));
-  ASSERT_SOON(Verdict(spread, "Placed"), "False InsufficientRoom: 3 of the replicas fit nowhere");
+  ASSERT_SOON(ConditionText(spread, "Placed"),
+              "False InsufficientRoom: 3 of the replicas fit nowhere");
   api().Delete(PathOf(spread));
   // The status of a later Spread shows that ballast has seen the deletion.
   const Json later = api().Create(Spread("later", 1, {SpreadMemberOf("absent")}));
-  ASSERT_SOON(Verdict(later, "MembersReachable"), StartsWith("False TargetNotFound"));
+  ASSERT_SOON(ConditionText(later, "MembersReachable"), StartsWith("False TargetNotFound"));
   EXPECT_STAYS(Counts(zones), ElementsAre(9, 9, 9), SpreadReconciles(ballast));
 }
 
@@ -130,7 +131,7 @@ TEST_F(SpreadTest, TwoReplicasGoOneToEachZoneAndFaultsAreNamed) {
   const struct {
     const char* name;
     std::vector<Json> members;
-    const char* verdict;
+    const char* condition;
   } cases[] = {
       {"missing",
        {SpreadMemberOf("c")},
@@ -139,7 +140,7 @@ TEST_F(SpreadTest, TwoReplicasGoOneToEachZoneAndFaultsAreNamed) {
       {"second",
        {SpreadMemberOf("a")},
        "False MemberClaimed: member a: its target is a member of Spread a-pair"},
-      {"rival",
+      {"competing",
        {SpreadMemberOf("driven")},
        "False MemberClaimed: member driven: HorizontalPodAutoscaler driven"},
       {"twice",
@@ -152,7 +153,7 @@ TEST_F(SpreadTest, TwoReplicasGoOneToEachZoneAndFaultsAreNamed) {
   };
   for (const auto& each : cases) {
     const Json spread = api().Create(Spread(each.name, 5, each.members));
-    ASSERT_SOON(Verdict(spread, "MembersReachable"), StartsWith(each.verdict));
+    ASSERT_SOON(ConditionText(spread, "MembersReachable"), StartsWith(each.condition));
   }
   const Json repeated = Spread("repeated", 1, {SpreadMemberOf("a"), SpreadMemberOf("a")});
   EXPECT_THAT(api().Call("POST", CollectionOf(repeated), repeated).body, HasSubstr("Duplicate"));
@@ -189,9 +190,10 @@ TEST_F(SpreadTest, PoolsTwoClustersAndOutlivesTheLossOfOne) {
   ASSERT_SOON(counts(), ElementsAre(2, 2));
   ASSERT_SOON(At(api().Get(PathOf(spread)), "/status/readyReplicas"), 4);
 
-  // What can still be seen calls for one replica.
+  // The load of the reachable cluster alone calls for one replica.
   west.KillApiServer();
-  ASSERT_SOON(Verdict(spread, "MembersReachable"), StartsWith("False Unreachable: member west"));
+  ASSERT_SOON(ConditionText(spread, "MembersReachable"),
+              StartsWith("False Unreachable: member west"));
   ASSERT_SOON(CountOf("east"), 4);
   EXPECT_STAYS(total(), 4, Reconciles(ballast));
   near.SetDemand("east", 3);
@@ -200,7 +202,7 @@ TEST_F(SpreadTest, PoolsTwoClustersAndOutlivesTheLossOfOne) {
   far.SetDemand("west", 0);
   west.StartApiServer();
   ASSERT_SOON(counts(), ElementsAre(3, 3));
-  ASSERT_SOON(Verdict(spread, "MembersReachable"), StartsWith("True AllReachable"));
+  ASSERT_SOON(ConditionText(spread, "MembersReachable"), StartsWith("True AllReachable"));
   EXPECT_FALSE(ballast.Logged("from 4 to 2"));
 }
 

@@ -100,10 +100,10 @@ TEST_F(InstallTest, TheSidecarTakesOverAndHandsBackWithNoChangeOfReplicas) {
   live.ScrapeNow();
   for (const Json& target : {steady, held, probe}) api().Create(Autoscaler(kNativeKind, target));
   const auto replicas = [&] { return At(api().Get(PathOf(probe)), "/spec/replicas").get<int>(); };
-  // With a reading of its own, so that the status shows a pass by whoever runs now.
+  // With a reading of its own, so that the status shows a reconcile by the current controller.
   const auto await_holding_at = [&](int percent) {
     live.SetDemand("held", 4 * percent / 100.0);
-    Await("a pass that holds the count", [&] {
+    Await("a reconcile that holds the count", [&] {
       const Json hpa = api().Get(PathOf(Autoscaler(kNativeKind, held)));
       return At(hpa, "/status/currentMetrics/0/resource/current/averageUtilization") == percent &&
              ConditionOf(hpa, "AbleToScale") == "True ScaleDownStabilized";

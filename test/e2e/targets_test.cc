@@ -72,7 +72,7 @@ TEST_F(ScopeTest, WorksAcrossAllNamespacesWhetherFewOrMany) {
   }
 }
 
-TEST_F(ScopeTest, LeavesOtherNamespacesAndUnaskedNativeHpasAlone) {
+TEST_F(ScopeTest, LeavesOtherNamespacesAndNativeHpasAloneUnlessEnabled) {
   Workload elsewhere(api(), metrics(), Target("Deployment", "default", "web", 2));
   elsewhere.Autoscale(kOwnKind, {{"minReplicas", 3}});
   const Workload native = Autoscaled("native", 2, 100);

@@ -17,7 +17,7 @@ class WatchFaultTest : public ClusterTest {
   }
 
   // Heals with a 410 for each resumed watch, so that what happened meanwhile is never replayed.
-  void ForgetTheGap() {
+  void ExpireResumedWatches() {
     auto listed = std::make_shared<std::set<std::string>>();
     proxy().server().Inject({[listed](const HttpRequest& request) {
                                const std::string path =
@@ -68,7 +68,7 @@ TEST_F(WatchFaultTest, NoticesDeletesMissedInAGap) {
     api().Delete(pods_ + "/" + web.pods()[pod]);
     metrics().Amend([&](Scrape& scrape) { scrape.RemovePod(ns(), web.pods()[pod]); });
   }
-  ForgetTheGap();
+  ExpireResumedWatches();
 
   ASSERT_SOON(knows_gone(), false);
   // Two phantom pods without readings would count as fully loaded, and hold the count at four.
@@ -85,7 +85,7 @@ TEST_F(WatchFaultTest, ARecreatedAutoscalerDoesNotInheritAHistory) {
   BreakWatches({AnyRequest(), unavailable_});
   api().Delete(web.autoscaler_path());
   web.Autoscale(kNativeKind, slowly);
-  ForgetTheGap();
+  ExpireResumedWatches();
 
   ASSERT_SOON(web.Replicas(), 2);
   EXPECT_STAYS(web.Replicas(), 2, Reconciles(ballast));
@@ -165,7 +165,7 @@ TEST_F(HalfOpenWatchTest, IsNoticedAndReplaced) {
   const auto start = Stopwatch::now();
   api().Patch(web.autoscaler_path(), {{"spec", {{"minReplicas", 3}}}});
   EXPECT_STAYS(web.Replicas(), 2, Reconciles(ballast)) << ": the stall had no effect";
-  ASSERT_TRUE(Eventually([&] { return web.Replicas() == 3; }, 2 * kPatience));
+  ASSERT_TRUE(Eventually([&] { return web.Replicas() == 3; }, 2 * kDefaultTimeout));
   ReportTime("a half-open watch was replaced after", start);
 }
 

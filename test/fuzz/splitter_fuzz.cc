@@ -6,7 +6,7 @@
 namespace ballast::test {
 namespace {
 
-// The objects, and then the error or else the envelope.
+// Returns the objects, followed by the error if there is one, and otherwise by a list's envelope.
 template <typename Splitter>
 std::vector<std::string> SplitInChunks(std::string_view stream, std::size_t chunk) {
   std::vector<std::string> pieces;

@@ -11,14 +11,14 @@
 
 namespace ballast::test {
 
-// What an autoscaler has promised.
+// The bounds, policy and window that an autoscaler must respect.
 struct Promise {
   int min_replicas = 1;
   int max_replicas = 1;
   int step = 0;  // The most pods added, or removed, in a `period`. Zero means no policy.
   std::chrono::seconds period{};
   std::chrono::seconds window{};  // For scale-downs.
-  // Readings of pods fall short of the demand for a moment whenever a pod goes.
+  // False for per-pod metrics, which understate the demand for a moment after a pod is deleted.
   bool sees_all_demand = false;
 };
 
@@ -57,7 +57,7 @@ class Referee {
     std::optional<Time> unreadable_since;
   };
 
-  // The rule that a change to `replicas` breaks, or "".
+  // Returns the rule that a change to `replicas` breaks, or "" if it breaks none.
   static std::string BrokenRule(const Record& record, int replicas, Time now);
 
   std::function<Time()> clock_;

@@ -33,14 +33,14 @@ class Ballast {
   [[nodiscard]] bool Logged(std::string_view text) const { return Contains(process_.Log(), text); }
 
   // Waits for /readyz, and fails at once if the process has ended.
-  void AwaitReady(Timeout timeout = kPatience);
+  void AwaitReady(Timeout timeout = kDefaultTimeout);
 
   // The sum of the series of that name that have all the `labels`, each written as name="value".
   // Nothing if there is none.
   [[nodiscard]] std::optional<double> Metric(const std::string& name,
                                              const Arguments& labels = {}) const;
 
-  // SIGKILL, which Stop then does not hold against it.
+  // Sends SIGKILL. Stop does not report that exit as a fault.
   void Kill();
 
   // SIGTERM. Returns what was wrong with the run, such as an earlier exit, a bad exit status or a

@@ -27,29 +27,29 @@ BusyNodes::BusyNodes(Cluster& cluster, MetricsApi& metrics, std::string ns, Node
       background_(nodes.count),
       scraper_(Every(1s, [this, &metrics] { metrics.Publish(Measure().first); })) {}
 
-Json BusyNodes::Deploy(const std::string& name, Usage each, const std::vector<int>& homes,
+Json BusyNodes::Deploy(const std::string& name, Usage each, const std::vector<int>& pod_nodes,
                        const Json& spec) {
   ApiClient& api = cluster_.api();
-  const Json modest = With(Target("Deployment", ns_, name, static_cast<int>(homes.size())),
+  const Json modest = With(Target("Deployment", ns_, name, static_cast<int>(pod_nodes.size())),
                            "/spec/template/spec/containers/0", Container("app", "100m", "64Mi"));
   Json deployment = api.Create(With(modest, {{"spec", spec}, {"status", nullptr}}));
   Json pods;
   Await("the pods of " + name, [&] {
     pods = api.List("/api/v1/namespaces/" + ns_ + "/pods?labelSelector=app%3D" + name);
-    return pods.size() == homes.size();
+    return pods.size() == pod_nodes.size();
   });
   App app{each};
-  for (std::size_t i = 0; i < homes.size(); ++i) {
+  for (std::size_t i = 0; i < pod_nodes.size(); ++i) {
     const std::string pod = At(pods[i], "/metadata/name");
     app.first_pods.insert(pod);
     api.Post(PathOf(Object("v1", "Pod", ns_, pod)) + "/binding",
-             With(Object("v1", "Binding", ns_, pod), "/target/name", NodeName(homes[i])));
+             With(Object("v1", "Binding", ns_, pod), "/target/name", NodeName(pod_nodes[i])));
   }
   {
     const std::lock_guard lock(mutex_);
     apps_[name] = std::move(app);
   }
-  Await(name + " to run", [&] { return HomesOf(name).size() == homes.size(); });
+  Await(name + " to run", [&] { return NodesOf(name).size() == pod_nodes.size(); });
   return deployment;
 }
 
@@ -86,11 +86,12 @@ std::pair<Scrape, std::vector<Usage>> BusyNodes::Measure() const {
 
 Usage BusyNodes::UsageOf(int node) const { return Measure().second.at(node); }
 
-std::vector<int> BusyNodes::HomesOf(const std::string& name) const {
-  std::vector<int> homes;
-  for (const RunningPod& pod : nodes_.Running(ns_, name)) homes.push_back(NumberOfNode(pod.node));
-  std::ranges::sort(homes);
-  return homes;
+std::vector<int> BusyNodes::NodesOf(const std::string& name) const {
+  std::vector<int> pod_nodes;
+  for (const RunningPod& pod : nodes_.Running(ns_, name))
+    pod_nodes.push_back(NumberOfNode(pod.node));
+  std::ranges::sort(pod_nodes);
+  return pod_nodes;
 }
 
 std::vector<int> BusyNodes::TaintedWith(const std::string& key) const {

@@ -15,18 +15,18 @@ class BusyNodes {
 
   // Creates a Deployment with that `spec` merged in, and a pod on each of the numbered nodes. Call
   // it before the scheduler starts. By default a pod requests too little for that to matter.
-  Json Deploy(const std::string& name, Usage each, const std::vector<int>& homes,
+  Json Deploy(const std::string& name, Usage each, const std::vector<int>& pod_nodes,
               const Json& spec = Json::object());
   void StartScheduler(const Arguments& flags = {});
 
   // What a node uses apart from its pods.
   void SetBackground(int node, Usage usage);
-  // What a workload's pods use beyond their due, except those that Deploy made.
+  // Extra usage of each pod of the workload that was created after Deploy.
   void SetWarmUp(const std::string& name, Usage extra);
 
   [[nodiscard]] Usage UsageOf(int node) const;
   // The node of each ready pod, by number, sorted.
-  [[nodiscard]] std::vector<int> HomesOf(const std::string& name) const;
+  [[nodiscard]] std::vector<int> NodesOf(const std::string& name) const;
   // The nodes that carry a taint with this key.
   [[nodiscard]] std::vector<int> TaintedWith(const std::string& key) const;
 

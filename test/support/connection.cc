@@ -32,7 +32,7 @@ namespace {
 
 constexpr std::size_t kReadSize = 65536;
 
-// Never run: blocking calls need it only as an owner.
+// Never run. Sockets need a context even for blocking calls.
 asio::io_context& IoContext() {
   static auto* context = new asio::io_context;
   return *context;
@@ -106,7 +106,7 @@ Tls ServerTls(const KeyPair& identity) {
 
 struct Connection::State {
   Stream stream;
-  bool handshake_due = false;  // A server shakes hands on the connection's own thread.
+  bool handshake_due = false;  // A server does the TLS handshake on the connection's thread.
   boost::beast::flat_buffer buffer;
   std::optional<http::response_parser<http::buffer_body>> response;
 

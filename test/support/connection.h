@@ -47,7 +47,7 @@ class Connection {
   // Fails all present and future calls, here and on the onward connection.
   void Shutdown();
 
-  // For a proxy: a second connection, opened on first use, that shares this one's fate.
+  // For a proxy: a second connection, opened on first use, that is shut down with this one.
   Connection& Onward(int port, const Tls& tls = nullptr);
 
  private:

@@ -34,7 +34,7 @@ class Process {
 
   // The exit status once it has ended; 128 plus the number of a fatal signal.
   std::optional<int> ExitStatus();
-  int Wait(Timeout timeout = kPatience);
+  int Wait(Timeout timeout = kDefaultTimeout);
 
   [[nodiscard]] std::string Log() const { return ReadFile(log_); }
   [[nodiscard]] double CpuSeconds() const;

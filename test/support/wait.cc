@@ -20,7 +20,7 @@ void Pause(Stopwatch::duration duration = kPollPeriod) {
   std::this_thread::sleep_for(duration);
 }
 
-// Nothing if `check` came to hold; otherwise the error of its last attempt, which may be empty.
+// Returns nullopt once `check` holds. On timeout, returns what its last attempt threw, or "".
 std::optional<std::string> Poll(const Check& check, Timeout timeout) {
   const auto deadline = Stopwatch::now() + timeout;
   while (true) {

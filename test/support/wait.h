@@ -19,18 +19,18 @@ using Timeout = std::chrono::milliseconds;
 using Check = std::function<bool()>;
 
 // Long enough for a busy machine. Only a failing test waits this long.
-inline constexpr Timeout kPatience = 60s;
+inline constexpr Timeout kDefaultTimeout = 60s;
 
 // Polls until `check` holds. A check that throws does not hold yet.
-[[nodiscard]] bool Eventually(const Check& check, Timeout timeout = kPatience);
+[[nodiscard]] bool Eventually(const Check& check, Timeout timeout = kDefaultTimeout);
 
 // As Eventually, but throws an error that names `what`.
-void Await(const std::string& what, const Check& check, Timeout timeout = kPatience);
+void Await(const std::string& what, const Check& check, Timeout timeout = kDefaultTimeout);
 
 // Whether `check` holds at every poll until `done` does, and once more after that. Throws an error
 // that names `what` if `done` does not come to hold.
 [[nodiscard]] bool HoldsUntil(const std::string& what, const Check& done, const Check& check,
-                              Timeout timeout = kPatience);
+                              Timeout timeout = kDefaultTimeout);
 
 void WaitUntil(Stopwatch::time_point moment);
 

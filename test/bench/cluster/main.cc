@@ -14,7 +14,7 @@ DEFINE_bool(stock, false, "With --scenarios: measure the stock controller too");
 DEFINE_uint32(hpas, 0, "The number of workloads, in place of the scenario's");
 DEFINE_uint32(pods, 0, "The pods of each workload, in place of the scenario's");
 DEFINE_uint32(namespaces, 0, "The number of namespaces, in place of the scenario's");
-DEFINE_uint32(settle, 15, "Seconds between the first pass and the window");
+DEFINE_uint32(settle, 15, "Seconds between the first reconcile and the window");
 DEFINE_uint32(window, 60, "Seconds over which costs are measured; best a multiple of 15");
 DEFINE_uint32(waves, 5, "Waves of surges after the window, 18 s apart");
 DEFINE_string(ballast_flags, "", "More flags for ballast, separated by spaces");
@@ -58,12 +58,13 @@ Figures MeasureAndPrint(Controller controller, const Scenario& scenario) {
       plan.waves == 0 ? ""
                       : fmt::format(" reaction_p50_s={:.2f} reaction_p99_s={:.2f} missed={}",
                                     figures.reaction_p50, figures.reaction_p99, figures.missed);
-  Say(fmt::format(
-      "{:16} {:7} first_pass_s={:.1f} cpu_s_per_min={:.2f} peak_mib={:.1f} requests_per_min={:.0f} "
-      "server_cpu_s_per_min={:.1f}{} scaled_wrongly={} {}",
-      scenario.name, controller == Controller::kStock ? "stock" : "ballast", figures.first_pass,
-      figures.cpu, figures.peak_mebibytes, figures.requests, figures.server_cpu, reactions,
-      figures.scaled_wrongly, figures.remark));
+  Say(
+      fmt::format("{:16} {:7} first_reconcile_s={:.1f} cpu_s_per_min={:.2f} peak_mib={:.1f} "
+                  "requests_per_min={:.0f} "
+                  "server_cpu_s_per_min={:.1f}{} scaled_wrongly={} {}",
+                  scenario.name, controller == Controller::kStock ? "stock" : "ballast",
+                  figures.first_reconcile, figures.cpu, figures.peak_mebibytes, figures.requests,
+                  figures.server_cpu, reactions, figures.scaled_wrongly, figures.remark));
   return figures;
 }
 
@@ -85,7 +86,7 @@ void PrintTable(const Shape& shape, const Figures& stock, const Figures& ours) {
   row("Peak memory", &Figures::peak_mebibytes, 0, " MiB");
   row("API requests a minute", &Figures::requests, 0, "");
   row("apiserver and etcd CPU a minute", &Figures::server_cpu, 1, " s");
-  row("Start to a status on every HPA", &Figures::first_pass, 1, " s");
+  row("Start to a status on every HPA", &Figures::first_reconcile, 1, " s");
 }
 
 int Benchmark() {

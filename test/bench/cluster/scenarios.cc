@@ -30,7 +30,7 @@ std::vector<Scenario> Scenarios() {
       {"all-surge", {}, Activity::kNone, 100},
       {"relist", {}, Activity::kServerRestart},
       {"scrape", huge, Activity::kScrapes},
-      {"few-in-huge", {.workloads = 20'000, .namespaces = 200, .most_autoscalers = 5}},
+      {"few-in-huge", {.workloads = 20'000, .namespaces = 200, .max_autoscalers = 5}},
   };
 }
 

@@ -14,7 +14,7 @@ struct Shape {
   int workloads = 2000;
   int pods = 5;  // Of each workload.
   int namespaces = 40;
-  int most_autoscalers = 1'000'000;  // The first so many workloads have one.
+  int max_autoscalers = 1'000'000;  // Later workloads get no autoscaler.
   std::string autoscaler_kind = kNativeKind;
   std::string target_kind = "Deployment";
   MetricSource source = MetricSource::kCpu;
@@ -22,7 +22,7 @@ struct Shape {
   int pod_settings = 6;         // Environment variables in each container, which set a pod's size.
   int sync_period_seconds = 0;  // In each Autoscaler's tuning, unless zero.
 
-  [[nodiscard]] int autoscalers() const { return std::min(workloads, most_autoscalers); }
+  [[nodiscard]] int autoscalers() const { return std::min(workloads, max_autoscalers); }
 
   [[nodiscard]] std::string NamespaceOf(int workload) const;
   [[nodiscard]] static std::string NameOf(int workload);

@@ -79,8 +79,8 @@ class Trial {
     } else if (shape_.source != MetricSource::kCpu) {
       SlowTheAdapter();
     }
-    MeasureFirstPass(controller,
-                     Autoscaler(shape_.autoscaler_kind, With(target, "/metadata/namespace", "")));
+    MeasureFirstReconcile(
+        controller, Autoscaler(shape_.autoscaler_kind, With(target, "/metadata/namespace", "")));
     hanging_ = scenario_.activity == Activity::kHungQuery;
     WaitUntil(Stopwatch::now() + plan_.settle);
     MeasureCosts();
@@ -137,7 +137,7 @@ class Trial {
             "--prometheus-namespaces=*"};
   }
 
-  void MeasureFirstPass(Controller controller, const Json& autoscaler) {
+  void MeasureFirstReconcile(Controller controller, const Json& autoscaler) {
     const FirstSeen reported(cluster_.api(), autoscaler, shape_.autoscalers(),
                              [](const Json& object) {
                                const Json type = At(object, "/status/currentMetrics/0/type");
@@ -168,7 +168,7 @@ class Trial {
         !all_reported()) {
       throw std::runtime_error("some autoscalers got no status:\n" + Tail(process().Log()));
     }
-    figures_.first_pass = SecondsSince(start);
+    figures_.first_reconcile = SecondsSince(start);
   }
 
   void MeasureCosts() {

@@ -12,15 +12,15 @@ namespace ballast::test {
 enum class Controller { kStock, kBallast };
 
 struct Plan {
-  std::chrono::seconds settle;  // From the last first status to the window.
+  std::chrono::seconds settle;  // From when every autoscaler has a status to the window.
   std::chrono::seconds window;  // Over which costs are measured.
-  int waves = 0;                // Of surges, after the window.
+  int waves = 0;                // How many waves of surges follow the window.
   Arguments ballast_flags;
 };
 
 // Times are in seconds, and costs are for a minute.
 struct Figures {
-  double first_pass = 0;  // From the start to a status with metrics on every autoscaler.
+  double first_reconcile = 0;  // From the start to a status with metrics on every autoscaler.
   double cpu = 0;
   double server_cpu = 0;
   double requests = 0;
