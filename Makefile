@@ -9,10 +9,9 @@ ARGS ?=
 all: configure
 	cmake --build $(BUILD_DIR) --target ballast
 
-# End-to-end tests mostly wait, so more of them run at once than a small machine has cores.
 test: control-plane configure
 	cmake --build $(BUILD_DIR)
-	ctest --test-dir $(BUILD_DIR) --parallel 4 --output-on-failure $(ARGS)
+	hack/run-tests.sh $(BUILD_DIR) $(ARGS)
 
 demo bench soak: control-plane configure
 	cmake --build $(BUILD_DIR) --target ballast ballast_$@

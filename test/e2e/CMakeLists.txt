@@ -19,17 +19,22 @@ foreach(source IN LISTS sources)
   list(APPEND suites ${tests})
 endforeach()
 list(REMOVE_DUPLICATES suites)
+# A suite must not succeed with a test that was skipped or disabled, nor with no test at all.
+set(not_run "  SKIPPED |: Skipped|DISABLED TEST|Running 0 tests")
 foreach(suite IN LISTS suites)
   add_test(NAME e2e.${suite} COMMAND e2e_test "--gtest_filter=${suite}.*:*/${suite}.*")
-  set_tests_properties(e2e.${suite} PROPERTIES LABELS e2e TIMEOUT 1200)
+  set_tests_properties(e2e.${suite} PROPERTIES
+    LABELS e2e TIMEOUT 1200 FAIL_REGULAR_EXPRESSION ${not_run})
 endforeach()
 
 # CTest reads this file each time it runs, so the variable needs no new configuration.
 set(outside_tests ${CMAKE_CURRENT_BINARY_DIR}/outside_tests.cmake)
-file(GENERATE OUTPUT ${outside_tests} CONTENT [[
+string(CONFIGURE [[
 if(NOT "$ENV{BALLAST_MANIFESTS}" STREQUAL "")
   add_test(e2e.RealManifestsTest "$<TARGET_FILE:e2e_test>" "--gtest_filter=RealManifestsTest.*")
-  set_tests_properties(e2e.RealManifestsTest PROPERTIES LABELS e2e TIMEOUT 1200)
+  set_tests_properties(e2e.RealManifestsTest PROPERTIES
+    LABELS e2e TIMEOUT 1200 FAIL_REGULAR_EXPRESSION "@not_run@")
 endif()
-]])
+]] script @ONLY)
+file(GENERATE OUTPUT ${outside_tests} CONTENT "${script}")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${outside_tests})

@@ -6,15 +6,15 @@ foreach(parser cron duration quantity selector splitter)
     add_executable(${parser}_fuzz ${parser}_fuzz.cc)
     target_link_options(${parser}_fuzz PRIVATE -fsanitize=fuzzer)
   else()
-    # Compiled all the same, so that it keeps up with the code.
+    # Compiled even without libFuzzer, so that a change to the code cannot break it unnoticed.
     add_library(${parser}_fuzz OBJECT ${parser}_fuzz.cc)
-    target_compile_options(${parser}_fuzz PRIVATE -O0)
+    ballast_test_code(${parser}_fuzz)
   endif()
   target_link_libraries(${parser}_fuzz PRIVATE ballast_api)
   add_dependencies(fuzzers ${parser}_fuzz)
 endforeach()
 
-# One file each, in place of the whole client.
+# Each needs one source file, which is quicker to build than its library.
 if(BALLAST_FUZZ)
   target_sources(splitter_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/kube/cache/splitter.cc)
   target_sources(cron_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/runtime/time_zone.cc)
