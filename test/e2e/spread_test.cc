@@ -181,7 +181,7 @@ TEST_F(SpreadTest, PoolsTwoClustersAndOutlivesTheLossOfOne) {
              "--cpu-initialization-period=0s", "--spread-patience=5s"});
   const Json spread =
       api().Create(Spread("shop", 2, {SpreadMemberOf("east"), SpreadMemberOf("west", "local")}));
-  api().Create(With(Autoscaler(kOwnKind, spread), "/spec/minReplicas", 2));
+  const Json autoscaler = api().Create(With(Autoscaler(kOwnKind, spread), "/spec/minReplicas", 2));
   const auto total = [&] { return At(api().Get(PathOf(spread)), "/spec/replicas").get<int>(); };
   const auto counts = [&] { return std::vector{CountOf("east"), CountOf("west", west.api())}; };
 
@@ -199,6 +199,9 @@ TEST_F(SpreadTest, PoolsTwoClustersAndOutlivesTheLossOfOne) {
   near.SetDemand("east", 3);
   ASSERT_SOON(CountOf("east"), 6);
 
+  // Pods that leave the east take their share of the last scrape along. A window covers that dip.
+  api().Patch(PathOf(autoscaler),
+              {{"spec", WithBehavior("scaleDown", {{"stabilizationWindowSeconds", 600}})}});
   far.SetDemand("west", 0);
   west.StartApiServer();
   ASSERT_SOON(counts(), ElementsAre(3, 3));
