@@ -71,8 +71,6 @@ ballast_library(server PUBLIC ballast_controller)
 ballast_library(replay PUBLIC ballast_recommender ballast_encoding PRIVATE cctz Threads::Threads)
 ballast_library(cmd PUBLIC ballast_replay ballast_server gflags)
 
-target_link_libraries(ballast_cluster PUBLIC ballast_controller)
-
 add_executable(ballast cmd/main.cc)
 target_link_libraries(ballast PRIVATE ballast_cmd)
 

@@ -14,6 +14,9 @@ __extension__ using Int128 = __int128;
 // Thousandths of a unit: millicores, or thousandths of a byte.
 using Milli = std::int64_t;
 
+// Cores or bytes, as other programs expect them.
+[[nodiscard]] inline double InUnits(Milli amount) { return static_cast<double>(amount) / 1000; }
+
 template <std::signed_integral T>
 [[nodiscard]] constexpr T Saturate(Int128 value) {
   return static_cast<T>(

@@ -27,7 +27,9 @@ class [[nodiscard]] Loadable {
   const T* operator->() const { return &**this; }
   const E& error() const { return error_.value(); }
 
-  // For passing on one that is not ready as another type.
+  bool operator==(const Loadable&) const = default;
+
+  // The same error, or else pending: for passing on one that is not ready.
   template <typename Other>
   Loadable<Other, E> As() const {
     return error_ ? Loadable<Other, E>(*error_) : Pending{};

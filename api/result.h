@@ -9,6 +9,8 @@ namespace ballast {
 // A failure, worded for the operator who will read it.
 struct Error {
   std::string message;
+
+  bool operator==(const Error&) const = default;
 };
 
 // A value or the reason that there is none. Reading the one that is absent is a bug.
@@ -30,6 +32,8 @@ class [[nodiscard]] Result {
 };
 
 // The value of a Result that has nothing to return.
-struct Ok {};
+struct Ok {
+  bool operator==(const Ok&) const = default;
+};
 
 }  // namespace ballast

@@ -1,164 +1,111 @@
 #include "cluster/cluster_cache.h"
 
-#include <fmt/core.h>
-
-#include "cluster/owner_index.h"
-#include "cluster/scheduling_cache.h"
-
-namespace ballast::controller {
+namespace ballast::cluster {
 namespace {
 
-struct KindNames {
-  const char* group;
-  const char* kind;
-  const char* plural;
-};
-
-constexpr auto kBuiltInKinds = std::to_array<KindNames>({
-    {"apps", "Deployment", "deployments"},
-    {"apps", "StatefulSet", "statefulsets"},
-    {"apps", "ReplicaSet", "replicasets"},
-    {"", "ReplicationController", "replicationcontrollers"},
-});
-
-kube::WatchSpec Narrowed(kube::WatchSpec spec, const std::string& selector, bool metadata_only) {
-  spec.label_selector = selector;
-  spec.metadata_only = metadata_only;
-  return spec;
-}
-
-// Even when the probe tells nothing, reads must come often enough to keep a window unbroken.
-Duration UsagePeriod(const ClusterCache::Options& options) {
-  return std::min(options.sync_period,
-                  std::max<Duration>(options.window.max_gap / 3, std::chrono::seconds{1}));
-}
+using kube::AutoscalerObject;
 
 bool SameSelector(const kube::Scale& left, const kube::Scale& right) {
   return left.selector && right.selector ? *left.selector == *right.selector
                                          : !left.selector == !right.selector;
 }
 
+// Nothing for an autoscaler that is absent or would not write.
+std::optional<TargetKey> ClaimedTarget(std::string_view ns, const AutoscalerObject* object) {
+  if (object == nullptr || object->spec.mode == Mode::kDryRun) return std::nullopt;
+  return KeyOf(ns, object->spec.target);
+}
+
 }  // namespace
 
-std::optional<BuiltInKind> BuiltInKindOf(std::string_view group, std::string_view kind) {
-  for (std::size_t i = 0; i < kBuiltInKinds.size(); ++i) {
-    if (kBuiltInKinds[i].kind == kind && kBuiltInKinds[i].group == group)
-      return static_cast<BuiltInKind>(i);
-  }
-  return std::nullopt;
+ClusterCache::ClusterCache(kube::Client& client, const Options& options)
+    : registry_{client, options.mode, [this] { availability_.Notify(); }},
+      discovery_(client, registry_.on_state),
+      usage_(client, {options.usage_period, options.pod_selector}),
+      pods_(registry_, {.resource = {"", "v1", "pods"}, .label_selector = options.pod_selector},
+            [this](JsonView pod) { return pod_decoder_.Decode(pod); }),
+      replica_sets_(registry_,
+                    {.resource = {"apps", "v1", "replicasets"},
+                     .metadata_only = true,
+                     .label_selector = options.pod_selector},
+                    kube::DecodeMeta),
+      spreads_(registry_, {.resource = kube::kSpreads, .may_be_absent = true}, kube::DecodeSpread) {
+  subscriptions_.push_back(
+      pods_.changes().Subscribe([this](auto... change) { pod_index_.Update(change...); }));
+  for (std::size_t i = 0; i < kBuiltInKinds.size(); ++i) AddWorkloads(static_cast<BuiltInKind>(i));
+  for (const kube::AutoscalerKind kind : kube::kAutoscalerKinds) AddAutoscalers(kind);
 }
-
-std::string TargetKey(std::string_view ns, std::string_view group, std::string_view kind,
-                      std::string_view name) {
-  return fmt::format("{}/{}/{}.{}", ns, name, kind, group);
-}
-
-struct ClusterCache::Remote {
-  Remote(std::unique_ptr<kube::Client> connected, const Options& options)
-      : client(std::move(connected)), cluster(*client, options) {}
-
-  std::unique_ptr<kube::Client> client;
-  ClusterCache cluster;
-  std::vector<Subscription> relays;
-};
-
-ClusterCache::ClusterCache(kube::Client& client, Options options)
-    : client_(client),
-      options_(std::move(options)),
-      discovery_(client, std::cref(on_availability)),
-      pods_(
-          client, Narrowed(WatchSpecOf({"", "v1", "pods"}), options_.pod_selector, false),
-          [this](JsonView pod) { return pod_decoder_.Decode(pod); },
-          [this](std::string_view ns, const Pod* before, const Pod* after) {
-            pod_index_.Update(ns, before, after);
-            on_pod(ns, before, after);
-          },
-          std::cref(on_availability)),
-      replica_sets_(
-          client, Narrowed(WatchSpecOf({"apps", "v1", "replicasets"}), options_.pod_selector, true),
-          kube::DecodeMeta, [](auto... /*change*/) {}, std::cref(on_availability)),
-      usage_(client, {UsagePeriod(options_), options_.pod_selector}, std::cref(on_usage_read),
-             std::cref(on_node_usage_read)),
-      spreads_(client, OptionalKind(kube::kSpreads), kube::DecodeSpread, std::cref(on_spread),
-               std::cref(on_availability)) {}
 
 ClusterCache::~ClusterCache() = default;
 
-kube::WatchSpec ClusterCache::OptionalKind(kube::Resource resource) const {
-  kube::WatchSpec spec = WatchSpecOf(std::move(resource));
-  spec.may_be_absent = true;
-  return spec;
-}
-
-std::shared_ptr<SchedulingCache> ClusterCache::SharePlacement() {
-  std::shared_ptr<SchedulingCache> placement = scheduling_.lock();
-  if (!placement) scheduling_ = placement = std::make_shared<SchedulingCache>(*this);
-  return placement;
-}
-
-std::shared_ptr<AutoscalerObjects> ClusterCache::ShareAutoscalers(const std::string& ns) {
-  std::shared_ptr<AutoscalerObjects> objects = autoscalers_[ns].lock();
-  if (!objects) autoscalers_[ns] = objects = std::make_shared<AutoscalerObjects>(*this, ns);
-  return objects;
-}
-
-void ClusterCache::KeepPlacementOfPods(bool keep) {
-  pod_decoder_.KeepSchedulingFields(keep);
-  if (keep) pods_.watches.Reload();
-}
-
-Result<ClusterCache*> ClusterCache::Member(const std::string& context) {
-  if (context.empty()) return this;
-  if (const auto* known = kube::FindIn(members_, context)) return &(*known)->cluster;
-  const auto unknown = [&](const std::string& why) {
-    return Error{fmt::format("cluster \"{}\" is unknown: {}", context, why)};
-  };
-  if (options_.member_kubeconfig.empty()) return unknown("--member-kubeconfig is not set");
-  Result<kube::Config> config =
-      kube::LoadConfig(options_.member_kubeconfig, context, kube::StartingEnvironment());
-  if (!config) return unknown(config.error().message);
-  auto client = kube::Client::Connect(std::move(*config), options_.member_rate_limit);
-  if (!client) return unknown(client.error().message);
-  options_.prepare_member(**client);
-  Remote& remote = *(members_[context] = std::make_unique<Remote>(std::move(*client), options_));
-  remote.relays = {remote.cluster.on_availability.Subscribe(std::cref(on_availability)),
-                   remote.cluster.on_usage_read.Subscribe(std::cref(on_usage_read))};
-  return &remote.cluster;
-}
-
-kube::WatchSpec ClusterCache::WatchSpecOf(kube::Resource resource) const {
-  return {.resource = std::move(resource), .list_only = options_.look_once};
-}
-
-DemandedCache<kube::Scale>& ClusterCache::Workloads(BuiltInKind kind) {
-  if (auto* cache = kube::FindIn(workloads_, kind)) return *cache;
+void ClusterCache::AddWorkloads(BuiltInKind kind) {
   const KindNames& names = kBuiltInKinds.at(static_cast<std::size_t>(kind));
-  const auto on_change = [this, &names](std::string_view ns, const kube::Scale* before,
-                                        const kube::Scale* after) {
-    NotifyTarget(TargetKey(ns, names.group, names.kind, (after != nullptr ? after : before)->name),
-                 before == nullptr || after == nullptr || before->uid != after->uid ||
-                     !SameSelector(*before, *after));
-  };
-  return workloads_
-      .try_emplace(kind, client_, WatchSpecOf({names.group, "v1", names.plural}),
-                   kind == BuiltInKind::kReplicationController ? kube::DecodeReplicationController
-                                                               : kube::DecodeWorkload,
-                   on_change, std::cref(on_availability))
-      .first->second;
+  const auto& informer = workloads_.emplace_back(
+      registry_, kube::WatchSpec{{names.group, "v1", names.plural}},
+      kind == BuiltInKind::kReplicationController ? kube::DecodeReplicationController
+                                                  : kube::DecodeWorkload);
+  subscriptions_.push_back(informer.changes().Subscribe(
+      [this, &names](std::string_view ns, const kube::Scale* before, const kube::Scale* after) {
+        NotifyTarget(KeyOf(ns, names.group, names.kind, (after != nullptr ? after : before)->name),
+                     before == nullptr || after == nullptr || before->uid != after->uid ||
+                         !SameSelector(*before, *after));
+      }));
 }
 
-DemandedCache<kube::ObjectMeta>& ClusterCache::Versions(const kube::Resource& resource,
-                                                        std::string_view kind) {
-  const auto on_change = [this, group = resource.group, kind = std::string(kind)](
-                             std::string_view ns, const kube::ObjectMeta* before,
-                             const kube::ObjectMeta* after) {
-    NotifyTarget(TargetKey(ns, group, kind, (after != nullptr ? after : before)->name),
-                 before == nullptr || after == nullptr || before->uid != after->uid);
-  };
-  return versions_
-      .try_emplace(resource.Path(""), client_, Narrowed(WatchSpecOf(resource), "", true),
-                   kube::DecodeMeta, on_change, std::cref(on_availability))
-      .first->second;
+void ClusterCache::AddAutoscalers(kube::AutoscalerKind kind) {
+  const auto& informer = autoscalers_.emplace_back(
+      registry_,
+      kube::WatchSpec{.resource = ResourceOf(kind),
+                      .may_be_absent = kind == kube::AutoscalerKind::kCustom},
+      [kind](JsonView object) { return kube::DecodeAutoscaler(kind, object); });
+  subscriptions_.push_back(informer.changes().Subscribe(
+      [this](std::string_view ns, const AutoscalerObject* before, const AutoscalerObject* after) {
+        const auto old_target = ClaimedTarget(ns, before);
+        const auto new_target = ClaimedTarget(ns, after);
+        if (old_target == new_target) return;
+        const TargetOwner owner{after != nullptr ? after : before};
+        if (old_target) owners_.Remove(*old_target, owner);
+        if (new_target) owners_.Add(*new_target, owner);
+      }));
+}
+
+const kube::Informer<kube::Scale>& ClusterCache::workloads(BuiltInKind kind) const {
+  return workloads_[static_cast<std::size_t>(kind)];
+}
+
+const kube::Informer<AutoscalerObject>& ClusterCache::autoscalers(kube::AutoscalerKind kind) const {
+  return autoscalers_[static_cast<std::size_t>(kind)];
+}
+
+const kube::Informer<kube::ObjectMeta>& ClusterCache::MetadataOf(const kube::Resource& resource,
+                                                                 std::string_view kind) {
+  const auto [entry, is_new] = metadata_.try_emplace(
+      resource.Path(""), registry_, kube::WatchSpec{.resource = resource, .metadata_only = true},
+      kube::DecodeMeta);
+  if (!is_new) return entry->second;
+  entry->second.required = false;  // Without the right to watch, the scale is polled.
+  subscriptions_.push_back(entry->second.changes().Subscribe(
+      [this, group = resource.group, kind = std::string(kind)](
+          std::string_view ns, const kube::ObjectMeta* before, const kube::ObjectMeta* after) {
+        NotifyTarget(KeyOf(ns, group, kind, (after != nullptr ? after : before)->name),
+                     before == nullptr || after == nullptr || before->uid != after->uid);
+      }));
+  return entry->second;
+}
+
+void ClusterCache::NoteWrite(std::string_view ns, BuiltInKind kind, kube::Scale scale) {
+  workloads_[static_cast<std::size_t>(kind)].Advance(ns, std::move(scale));
+}
+
+void ClusterCache::NoteWrite(std::string_view ns, AutoscalerObject autoscaler) {
+  auto& informer = autoscalers_[static_cast<std::size_t>(autoscaler.kind)];
+  informer.Advance(ns, std::move(autoscaler));
+}
+
+Subscription ClusterCache::KeepSchedulingFields() {
+  pod_decoder_.KeepSchedulingFields(true);
+  pods_.Relist();
+  return OnUnsubscribe([this] { pod_decoder_.KeepSchedulingFields(false); });
 }
 
 bool ClusterCache::IsForeign(std::string_view ns, const PodIdentity& pods,
@@ -169,26 +116,35 @@ bool ClusterCache::IsForeign(std::string_view ns, const PodIdentity& pods,
     return true;
   }
   // A ReplicaSet that we have not seen yet proves nothing.
-  const kube::ObjectMeta* set = replica_sets_.store.Find(ns, pods.owner->name);
+  const kube::ObjectMeta* set = replica_sets_.Find(ns, pods.owner->name);
   return set != nullptr && set->uid == pods.owner->uid && set->controller_uid != target.uid;
 }
 
-Subscription ClusterCache::ListenToTarget(const std::string& key,
-                                          std::function<void(bool rebound)> listener) {
-  const auto position = target_listeners_.emplace(HashName(key), std::move(listener));
+void ClusterCache::SelectPods(std::string_view ns, const Selector& selector,
+                              const Ownership& target,
+                              const std::function<void(const PodSet&, bool)>& visit) const {
+  pod_index_.Select(ns, selector,
+                    [&](const PodSet& set) { visit(set, IsForeign(ns, *set.identity, target)); });
+}
+
+std::vector<const Pod*> ClusterCache::OwnPods(std::string_view ns, const Selector& selector,
+                                              const Ownership& target) const {
+  std::vector<const Pod*> pods;
+  SelectPods(ns, selector, target, [&](const PodSet& set, bool foreign) {
+    if (!foreign) pods.insert(pods.end(), set.pods.begin(), set.pods.end());
+  });
+  return pods;
+}
+
+Subscription ClusterCache::SubscribeToTarget(TargetKey key,
+                                             std::function<void(TargetChange)> listener) {
+  const auto position = target_listeners_.emplace(key, std::move(listener));
   return OnUnsubscribe([this, position] { target_listeners_.erase(position); });
 }
 
-void ClusterCache::NotifyTarget(const std::string& key, bool rebound) const {
-  for (auto [each, end] = target_listeners_.equal_range(HashName(key)); each != end; ++each)
-    each->second(rebound);
+void ClusterCache::NotifyTarget(TargetKey key, bool replaced) const {
+  for (auto [each, end] = target_listeners_.equal_range(key); each != end; ++each)
+    each->second(replaced ? TargetChange::kReplaced : TargetChange::kUpdated);
 }
 
-void ClusterCache::ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) const {
-  visit(spreads_.watches);
-  visit(pods_.watches);
-  visit(replica_sets_.watches);
-  for (const auto& [kind, cache] : workloads_) visit(cache.watches);
-}
-
-}  // namespace ballast::controller
+}  // namespace ballast::cluster

@@ -5,11 +5,11 @@
 
 #include "api/selector.h"
 
-namespace ballast::controller {
+namespace ballast::cluster {
 
-// `visit(mark)` for each label, and for each key alone. A selector term that needs a label to be
-// present can match only labels that share a mark with it.
-void ForEachMark(const Labels& labels, const auto& visit) {
+// `visit(index_key)` for each label, and for each label key alone. A selector term that needs a
+// label to be present can match only labels that share an index key with it.
+void ForEachIndexKey(const Labels& labels, const auto& visit) {
   for (const auto& [key, value] : labels.entries()) {
     visit(HashLabel(key, value));
     visit(HashName(key));
@@ -20,27 +20,27 @@ void ForEachMark(const Labels& labels, const auto& visit) {
   return term.op == Requirement::Operator::kEquals || term.op == Requirement::Operator::kIn;
 }
 
-void ForEachMark(const Requirement& term, const auto& visit) {
+void ForEachIndexKey(const Requirement& term, const auto& visit) {
   if (!NamesValues(term)) return visit(HashName(term.key));
   for (const std::string& value : term.values) visit(HashLabel(term.key, value));
 }
 
-// Things by mark: pods by their labels, or selectors by one of their terms.
+// Items by index key: pods by their labels, or selectors by one of their terms.
 template <typename T>
 class LabelIndex {
  public:
-  void Insert(NameHash mark, const T* item) { buckets_[mark].insert(item); }
+  void Insert(NameHash index_key, const T* item) { buckets_[index_key].insert(item); }
 
-  void Erase(NameHash mark, const T* item) {
-    const auto bucket = buckets_.find(mark);
+  void Erase(NameHash index_key, const T* item) {
+    const auto bucket = buckets_.find(index_key);
     if (bucket == buckets_.end()) return;
     bucket->second.erase(item);
     if (bucket->second.empty()) buckets_.erase(bucket);
   }
 
-  [[nodiscard]] const std::set<const T*>& At(NameHash mark) const {
+  [[nodiscard]] const std::set<const T*>& At(NameHash index_key) const {
     static const std::set<const T*> none;
-    const auto bucket = buckets_.find(mark);
+    const auto bucket = buckets_.find(index_key);
     return bucket == buckets_.end() ? none : bucket->second;
   }
 
@@ -56,7 +56,7 @@ class LabelIndex {
       }
       if (selector.requirements().size() == 1) return &term;
       std::size_t count = 0;
-      ForEachMark(term, [&](NameHash mark) { count += At(mark).size(); });
+      ForEachIndexKey(term, [&](NameHash index_key) { count += At(index_key).size(); });
       if (narrowest == nullptr || count < fewest)
         std::tie(narrowest, fewest) = std::pair(&term, count);
     }
@@ -69,4 +69,4 @@ class LabelIndex {
   std::unordered_map<NameHash, std::set<const T*>> buckets_;
 };
 
-}  // namespace ballast::controller
+}  // namespace ballast::cluster

@@ -1,57 +1,38 @@
 #pragma once
 
-#include "cluster/cluster_cache.h"
+#include <unordered_map>
+
+#include "cluster/workload.h"
 #include "kube/codec/autoscaler.h"
+#include "kube/codec/spread.h"
+#include "runtime/subscription.h"
 
-namespace ballast::controller {
+namespace ballast::cluster {
 
-// An autoscaler in its cache. The pointer is valid until its removal is announced.
-struct CachedAutoscaler {
-  kube::AutoscalerKind kind;
-  const kube::AutoscalerObject* object = nullptr;
+// A cached object that would write a target's scale. Exactly one of the two is set.
+struct TargetOwner {
+  const kube::AutoscalerObject* autoscaler = nullptr;
+  const kube::SpreadObject* spread = nullptr;
 
-  // Such as "Autoscaler web".
-  [[nodiscard]] std::string Title() const { return std::string(NameOf(kind)) + ' ' + object->name; }
+  bool operator==(const TargetOwner&) const = default;
 };
 
-// The caches of both kinds of autoscaler, and who drives which target. Native HPAs are watched even
-// if we do not act on them, because an Autoscaler must not fight one. Loop only.
-class AutoscalerObjects {
+// Says which object may scale each target of one cluster: a native HPA, or else an Autoscaler, or
+// else a Spread. Among those of one kind, the oldest wins. Loop only.
+class OwnerIndex {
  public:
-  // An empty `scope` is all namespaces.
-  AutoscalerObjects(ClusterCache& cluster, const std::string& scope);
+  void Add(TargetKey target, TargetOwner owner);
+  void Remove(TargetKey target, TargetOwner owner);
 
-  [[nodiscard]] kube::Cache<kube::AutoscalerObject>& cache(kube::AutoscalerKind kind) {
-    return kind == kube::AutoscalerKind::kNative ? native_ : custom_;
-  }
-  [[nodiscard]] const kube::CacheState& StateOf(kube::AutoscalerKind kind) const {
-    return (kind == kube::AutoscalerKind::kNative ? native_ : custom_).watches.StateOf(scope_);
-  }
+  // Neither is set if nothing claims the target.
+  [[nodiscard]] TargetOwner OwnerOf(TargetKey target) const;
 
-  // The autoscaler with the first right to a target, by its TargetKey: a native HPA, or else the
-  // oldest Autoscaler. Null if none would write to it.
-  [[nodiscard]] const CachedAutoscaler* DriverOf(const std::string& target) const;
-
-  // As a Store's observer is called.
-  Signal<kube::AutoscalerKind, std::string_view, const kube::AutoscalerObject*,
-         const kube::AutoscalerObject*>
-      on_change;
-  // One of the autoscalers of a target that has gained or lost another.
-  Signal<const CachedAutoscaler&> on_rivalry;
+  // Reports each of a target's other claimants when one is added or removed.
+  [[nodiscard]] const auto& contended() const { return contended_; }
 
  private:
-  kube::Cache<kube::AutoscalerObject> MakeCache(ClusterCache& cluster, kube::AutoscalerKind kind);
-  void UpdateDrivers(kube::AutoscalerKind kind, std::string_view ns,
-                     const kube::AutoscalerObject* before, const kube::AutoscalerObject* after);
-
-  std::string scope_;
-  std::unordered_map<NameHash, std::vector<CachedAutoscaler>> drivers_;
-  kube::Cache<kube::AutoscalerObject> native_;
-  kube::Cache<kube::AutoscalerObject> custom_;
+  std::unordered_map<TargetKey, std::vector<TargetOwner>> claimants_;
+  Signal<TargetOwner> contended_;
 };
 
-[[nodiscard]] inline std::string TargetKey(std::string_view ns, const ObjectRef& ref) {
-  return TargetKey(ns, ref.group(), ref.kind, ref.name);
-}
-
-}  // namespace ballast::controller
+}  // namespace ballast::cluster

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "api/pod.h"
+#include "api/text_map.h"
 #include "cluster/label_index.h"
-#include "kube/cache/store.h"
 
-namespace ballast::controller {
+namespace ballast::cluster {
 
 // Pods of one namespace with the same labels and owner.
-struct PodGroup {
+struct PodSet {
   const PodIdentity* identity = nullptr;
   std::vector<const Pod*> pods;
 };
@@ -20,15 +20,15 @@ class PodIndex {
 
   // `visit(group)` for each group that matches.
   void Select(std::string_view ns, const Selector& selector, const auto& visit) const {
-    const NamespaceIndex* in = kube::FindIn(namespaces_, ns);
+    const NamespaceIndex* in = FindIn(namespaces_, ns);
     if (in == nullptr) return;
-    const auto consider = [&](const PodGroup& group) {
+    const auto consider = [&](const PodSet& group) {
       if (selector.Matches(group.identity->labels)) visit(group);
     };
-    if (!std::ranges::all_of(selector.requirements(), NamesValues)) in->MarkKeys();
+    if (!std::ranges::all_of(selector.requirements(), NamesValues)) in->IndexKeys();
     if (const Requirement* term = in->by_label.Narrowest(selector)) {
-      ForEachMark(*term, [&](NameHash mark) {
-        for (const PodGroup* group : in->by_label.At(mark)) consider(*group);
+      ForEachIndexKey(*term, [&](NameHash index_key) {
+        for (const PodSet* group : in->by_label.At(index_key)) consider(*group);
       });
     } else {
       for (const auto& [identity, group] : in->groups) consider(group);
@@ -37,16 +37,16 @@ class PodIndex {
 
  private:
   struct NamespaceIndex {
-    // Few selectors ask for a key alone, so keys are marked only once one has.
-    void MarkKeys() const;
-    void Mark(const PodGroup& group) const;
+    // Few selectors ask for a key alone, so keys are indexed only once one has.
+    void IndexKeys() const;
+    void Index(const PodSet& group) const;
 
-    std::unordered_map<const PodIdentity*, PodGroup> groups;
-    mutable LabelIndex<PodGroup> by_label;
-    mutable bool marks_keys = false;
+    std::unordered_map<const PodIdentity*, PodSet> groups;
+    mutable LabelIndex<PodSet> by_label;
+    mutable bool indexes_keys = false;
   };
 
-  kube::TextMap<NamespaceIndex> namespaces_;
+  TextMap<NamespaceIndex> namespaces_;
 };
 
-}  // namespace ballast::controller
+}  // namespace ballast::cluster

@@ -1,121 +1,95 @@
 #include "cluster/scheduling_cache.h"
 
-namespace ballast::controller {
+namespace ballast::cluster {
 namespace {
 
 // The reads of pods and of nodes that follow one scrape end at about the same time.
 constexpr std::chrono::milliseconds kBothReads{100};
 
-template <typename Record>
-kube::Cache<Record> CoreCache(ClusterCache& cluster, const char* plural, Record (*decode)(JsonView),
-                              bool metadata_only = false) {
-  kube::WatchSpec spec = cluster.WatchSpecOf({"", "v1", plural});
-  spec.metadata_only = metadata_only;
-  return {cluster.client(), std::move(spec), decode, [](auto... /*change*/) {},
-          std::cref(cluster.on_availability)};
-}
-
 // A reading with no timestamp cannot be told from the last, so it adds nothing to a window.
-std::optional<scheduling::Sample> LoadIn(const metrics::UsageReader* source, std::string_view ns,
+std::optional<scheduling::Sample> LoadIn(const Loadable<metrics::Usage, MetricError>& usage,
                                          std::string_view name) {
   static const NameHash cpu_name = HashName("cpu");
   static const NameHash memory_name = HashName("memory");
-  const metrics::UsageTable* table = source == nullptr ? nullptr : source->TableOf(ns);
-  if (table == nullptr) return std::nullopt;
-  const std::optional<Sample> cpu = table->SampleOf(HashName(name), cpu_name);
-  const std::optional<Sample> memory = table->SampleOf(HashName(name), memory_name);
+  if (!usage) return std::nullopt;
+  const std::optional<Sample> cpu = usage->table->SampleOf(HashName(name), cpu_name);
+  const std::optional<Sample> memory = usage->table->SampleOf(HashName(name), memory_name);
   if (!cpu || !memory || !cpu->at) return std::nullopt;
   return scheduling::Sample{*cpu->at, cpu->value, memory->value};
 }
 
 }  // namespace
 
-SchedulingCache::SchedulingCache(ClusterCache& cluster)
+SchedulingCache::SchedulingCache(ClusterCache& cluster, scheduling::WindowOptions window)
     : cluster_(cluster),
-      nodes_(CoreCache(cluster, "nodes", kube::DecodeNode)),
-      namespaces_(CoreCache(cluster, "namespaces", kube::DecodeNamespace, true)),
-      claims_(CoreCache(cluster, "persistentvolumeclaims", kube::DecodeVolumeClaim)),
-      volumes_(CoreCache(cluster, "persistentvolumes", kube::DecodePersistentVolume)),
-      history_(cluster.options().window) {
-  for (kube::WatchSet* each :
-       {&nodes_.watches, &namespaces_.watches, &claims_.watches, &volumes_.watches})
-    each->SetNamespaces({""});
+      nodes_(cluster.registry(), {{"", "v1", "nodes"}}, kube::DecodeNode),
+      namespaces_(cluster.registry(), {.resource = {"", "v1", "namespaces"}, .metadata_only = true},
+                  kube::DecodeNamespace),
+      claims_(cluster.registry(), {{"", "v1", "persistentvolumeclaims"}}, kube::DecodeVolumeClaim),
+      volumes_(cluster.registry(), {{"", "v1", "persistentvolumes"}}, kube::DecodePersistentVolume),
+      history_(window) {
+  nodes_.required = namespaces_.required = claims_.required = volumes_.required = false;
   template_decoder_.KeepSchedulingFields(true);
-
-  const auto record = [this](auto... /*scope*/) { record_timer_.FireBy(SteadyNow() + kBothReads); };
-  subscriptions_ = {cluster.on_usage_read.Subscribe(record),
-                    cluster.on_node_usage_read.Subscribe(record),
-                    cluster.on_availability.Subscribe(record)};
+  subscriptions_ = {nodes_.Acquire(""),
+                    namespaces_.Acquire(""),
+                    claims_.Acquire(""),
+                    volumes_.Acquire(""),
+                    cluster.usage().reads().Subscribe([this](auto /*scope*/) { ScheduleUpdate(); }),
+                    cluster.availability().Subscribe([this] { ScheduleUpdate(); })};
 }
+
+SchedulingCache::~SchedulingCache() = default;
+
+void SchedulingCache::Require() {
+  nodes_.required = namespaces_.required = claims_.required = volumes_.required = true;
+}
+
+void SchedulingCache::NoteWrite(kube::NodeObject node) { nodes_.Advance("", std::move(node)); }
 
 // Only once the nodes have been listed: with rights in one namespace alone, cluster-wide requests
 // would take the place of the autoscalers' own, and fail.
-void SchedulingCache::Widen() {
-  widened_ = true;
-  cluster_.KeepPlacementOfPods(true);
-  cluster_.usage().CoverNodes(true);
-  subscriptions_.push_back(cluster_.pods().demand.Acquire(""));
-  subscriptions_.push_back(cluster_.usage_demand().Acquire(""));
+void SchedulingCache::AcquireAllPods() {
+  has_all_pods_ = true;
+  subscriptions_.insert(
+      subscriptions_.end(),
+      {cluster_.KeepSchedulingFields(), cluster_.pods().Acquire(""), cluster_.usage().Acquire(""),
+       cluster_.usage().AcquireNodes([this] { ScheduleUpdate(); })});
 }
 
-SchedulingCache::~SchedulingCache() {
-  cluster_.KeepPlacementOfPods(false);
-  cluster_.usage().CoverNodes(false);
+Loadable<Ok> SchedulingCache::health() const {
+  if (!has_all_pods_) return nodes_.StateOf("").health.As<Ok>();
+  return kube::HealthOf({&nodes_, &namespaces_, &claims_, &volumes_, &cluster_.pods()}, "");
 }
 
-void SchedulingCache::ForEachWatchSet(
-    const std::function<void(const kube::WatchSet&)>& visit) const {
-  for (const kube::WatchSet* each : {&nodes_.watches, &namespaces_.watches, &claims_.watches,
-                                     &volumes_.watches, &std::as_const(cluster_.pods().watches)})
-    visit(*each);
-}
+Loadable<Ok> SchedulingCache::readiness() const { return sampled_ ? health() : health().As<Ok>(); }
 
-bool SchedulingCache::loading() const {
-  if (const kube::CacheState& nodes = nodes_.watches.StateOf(""); !nodes.synced)
-    return nodes.loading();
-  bool awaited = !sampled_;
-  ForEachWatchSet([&](const kube::WatchSet& each) { awaited |= each.StateOf("").loading(); });
-  return awaited;
-}
+void SchedulingCache::ScheduleUpdate() { update_timer_.FireBy(cluster_.loop().now() + kBothReads); }
 
-std::string SchedulingCache::Problem() const {
-  if (const kube::CacheState& nodes = nodes_.watches.StateOf(""); !widened_)
-    return nodes.error.empty() ? "listing nodes" : nodes.error;
-  std::string problem;
-  ForEachWatchSet([&](const kube::WatchSet& each) {
-    const kube::CacheState& state = each.StateOf("");
-    if (!state.fresh && problem.empty())
-      problem = state.loading() ? "listing " + each.resource().Name() : state.error;
-  });
-  return problem;
-}
-
-void SchedulingCache::RecordSamples() {
-  if (!nodes_.watches.StateOf("").synced) return on_samples();
-  if (!widened_) return Widen();
+void SchedulingCache::Update() {
+  if (!nodes_.StateOf("").synced) return updates_.Notify();
+  if (!has_all_pods_) return AcquireAllPods();
   const Timestamp now = cluster_.client().now().wall;
-  const metrics::UsageReader* node_usage = cluster_.usage().nodes();
-  nodes_.store.ForEach([&](std::string_view /*ns*/, const Node& node) {
-    if (const auto sample = LoadIn(node_usage, "", node.name))
+  const metrics::UsageCache& usage = cluster_.usage();
+  const auto node_usage = usage.Nodes();
+  nodes_.ForEach([&](std::string_view /*ns*/, const Node& node) {
+    if (const auto sample = LoadIn(node_usage, node.name))
       history_.RecordNode(node.name, *sample, now);
   });
-  const metrics::UsageReader* pod_usage = cluster_.usage().ReaderOf("");
-  cluster_.pods().store.ForEach([&](std::string_view ns, const Pod& pod) {
-    if (const auto sample = LoadIn(pod_usage, ns, pod.name))
-      history_.RecordPod(ns, pod.name, *sample, now);
-  });
-  history_.Prune(now);
-  if (!sampled_) {
-    sampled_ = true;
-    sampled_ =
-        !loading() && node_usage->answered() && pod_usage != nullptr && pod_usage->answered();
+  const auto pod_usage = usage.Pods("");
+  if (pod_usage) {
+    cluster_.pods().ForEach([&](std::string_view ns, const Pod& pod) {
+      if (const auto sample = LoadIn(usage.Pods(ns), pod.name))
+        history_.RecordPod(ns, pod.name, *sample, now);
+    });
   }
-  on_samples();
+  history_.Prune(now);
+  sampled_ |= cluster_.pods().StateOf("").synced && !node_usage.pending() && !pod_usage.pending();
+  updates_.Notify();
 }
 
 scheduling::Snapshot SchedulingCache::Nodes() const {
   scheduling::Snapshot snapshot;
-  nodes_.store.ForEach(
+  nodes_.ForEach(
       [&](std::string_view /*ns*/, const Node& node) { snapshot.nodes.push_back(&node); });
   std::ranges::sort(snapshot.nodes, {}, &Node::name);
   return snapshot;
@@ -123,10 +97,10 @@ scheduling::Snapshot SchedulingCache::Nodes() const {
 
 std::unique_ptr<OwnedSnapshot> SchedulingCache::TakeSnapshot() const {
   std::map<std::string_view, scheduling::NamespaceView> views;
-  namespaces_.store.ForEach([&](std::string_view /*ns*/, const kube::NamespaceObject& each) {
+  namespaces_.ForEach([&](std::string_view /*ns*/, const kube::NamespaceObject& each) {
     views[each.name].labels = &each.labels;
   });
-  cluster_.pods().store.ForEach(
+  cluster_.pods().ForEach(
       [&](std::string_view ns, const Pod& pod) { views[ns].pods.push_back(&pod); });
 
   auto owned = std::make_unique<OwnedSnapshot>(OwnedSnapshot{Nodes()});
@@ -148,8 +122,8 @@ void SchedulingCache::AddVolumes(OwnedSnapshot& owned) const {
         ++users[{view.name, claim}];
     }
   }
-  claims_.store.ForEach([&](std::string_view ns, const kube::VolumeClaim& claim) {
-    const kube::PersistentVolume* volume = volumes_.store.Find("", claim.volume);
+  claims_.ForEach([&](std::string_view ns, const kube::VolumeClaim& claim) {
+    const kube::PersistentVolume* volume = volumes_.Find("", claim.volume);
     if (volume == nullptr || !volume->affinity) return;
     // One of several pods that share such a volume could not mount it anywhere else.
     if (volume->one_node_at_a_time && users[{ns, claim.name}] > 1) return;
@@ -157,18 +131,19 @@ void SchedulingCache::AddVolumes(OwnedSnapshot& owned) const {
   });
 }
 
-DemandedCache<Pod>& SchedulingCache::Templates(BuiltInKind kind) {
-  return templates_
-      .try_emplace(
-          kind, cluster_.client(),
-          cluster_.WatchSpecOf(cluster_.Workloads(kind).watches.resource()),
-          [this](JsonView workload) {
-            Pod pod = template_decoder_.Decode(workload["spec"]["template"]);
-            pod.name = workload["metadata"]["name"].Text();
-            return pod;
-          },
-          [](auto... /*change*/) {}, std::cref(cluster_.on_availability))
-      .first->second;
+const kube::Informer<Pod>& SchedulingCache::Templates(BuiltInKind kind) {
+  const auto decode = [this](JsonView workload) {
+    Pod pod = template_decoder_.Decode(workload["spec"]["template"]);
+    pod.name = workload["metadata"]["name"].Text();
+    return pod;
+  };
+  kube::Informer<Pod>& informer =
+      templates_
+          .try_emplace(kind, cluster_.registry(),
+                       kube::WatchSpec{cluster_.workloads(kind).resource()}, decode)
+          .first->second;
+  informer.required = false;
+  return informer;
 }
 
-}  // namespace ballast::controller
+}  // namespace ballast::cluster

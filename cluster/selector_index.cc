@@ -1,6 +1,8 @@
 #include "cluster/selector_index.h"
 
-namespace ballast::controller {
+#include "cluster/cluster_cache.h"
+
+namespace ballast::cluster {
 namespace {
 
 // For selectors that need no label to be present, and so may match any pod.
@@ -10,23 +12,23 @@ constexpr NameHash kAnyPod{};
 
 Subscription SelectorIndex::Register(std::string_view ns, const Claim& claim) {
   auto& entry = *namespaces_.try_emplace(std::string(ns)).first;
-  const auto for_each_mark = [term = entry.second.Narrowest(claim.selector)](const auto& visit) {
-    term == nullptr ? visit(kAnyPod) : ForEachMark(*term, visit);
+  const auto for_each_key = [term = entry.second.Narrowest(claim.selector)](const auto& visit) {
+    term == nullptr ? visit(kAnyPod) : ForEachIndexKey(*term, visit);
   };
-  for_each_mark([&](NameHash mark) { entry.second.Insert(mark, &claim); });
-  return OnUnsubscribe([this, &entry, &claim, for_each_mark] {
-    for_each_mark([&](NameHash mark) { entry.second.Erase(mark, &claim); });
+  for_each_key([&](NameHash index_key) { entry.second.Insert(index_key, &claim); });
+  return OnUnsubscribe([this, &entry, &claim, for_each_key] {
+    for_each_key([&](NameHash index_key) { entry.second.Erase(index_key, &claim); });
     if (entry.second.empty()) namespaces_.erase(namespaces_.find(entry.first));
   });
 }
 
 const Claim* SelectorIndex::FindConflict(const ClusterCache& cluster, std::string_view ns,
                                          const PodIdentity& pods, const Claim* own) const {
-  const LabelIndex<Claim>* index = kube::FindIn(namespaces_, ns);
+  const LabelIndex<Claim>* index = FindIn(namespaces_, ns);
   if (index == nullptr) return nullptr;
   const Claim* conflict = nullptr;
-  const auto search = [&](NameHash mark) {
-    for (const Claim* claim : index->At(mark)) {
+  const auto search = [&](NameHash index_key) {
+    for (const Claim* claim : index->At(index_key)) {
       if (conflict != nullptr) return;
       if (claim != own && claim->selector.Matches(pods.labels) &&
           !cluster.IsForeign(ns, pods, claim->ownership)) {
@@ -35,8 +37,8 @@ const Claim* SelectorIndex::FindConflict(const ClusterCache& cluster, std::strin
     }
   };
   search(kAnyPod);
-  ForEachMark(pods.labels, search);
+  ForEachIndexKey(pods.labels, search);
   return conflict;
 }
 
-}  // namespace ballast::controller
+}  // namespace ballast::cluster

@@ -1,13 +1,19 @@
 #pragma once
 
-#include "cluster/cluster_cache.h"
-#include "cluster/owner_index.h"
+#include "api/pod.h"
+#include "api/text_map.h"
+#include "cluster/label_index.h"
+#include "cluster/workload.h"
+#include "kube/codec/autoscaler.h"
+#include "runtime/subscription.h"
 
-namespace ballast::controller {
+namespace ballast::cluster {
+
+class ClusterCache;
 
 // The pods that one autoscaler counts.
 struct Claim {
-  CachedAutoscaler claimant;
+  const kube::AutoscalerObject* claimant = nullptr;
   Selector selector;
   Ownership ownership;
 };
@@ -23,7 +29,7 @@ class SelectorIndex {
                                           const PodIdentity& pods, const Claim* own) const;
 
  private:
-  kube::TextMap<LabelIndex<Claim>> namespaces_;
+  TextMap<LabelIndex<Claim>> namespaces_;
 };
 
-}  // namespace ballast::controller
+}  // namespace ballast::cluster

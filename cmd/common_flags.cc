@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "api/labels.h"
+#include "kube/config.h"
 
 DEFINE_string(kubeconfig, "",
               "Without it: the KUBECONFIG list, the pod's service account, then ~/.kube/config.");
@@ -18,7 +19,7 @@ DEFINE_double(
     tolerance, 0.1,
     "How far a reading may be from its target, as a share of it, before the count changes.");
 DEFINE_string(sync_period, "15s",
-              "Longest time between passes over an autoscaler, and between reads of a metric.");
+              "Longest time between reconciles of an autoscaler, and between reads of a metric.");
 DEFINE_string(downscale_stabilization, "5m",
               "How long a higher proposal holds the count up, where the spec sets no window.");
 DEFINE_string(upscale_stabilization, "0s",
@@ -28,18 +29,6 @@ DEFINE_string(cpu_initialization_period, "5m",
 DEFINE_string(initial_readiness_delay, "30s",
               "A pod that became unready this soon after it started never was ready.");
 DEFINE_string(metrics_max_age, "10m", "An older reading counts as missing.");
-
-DEFINE_string(
-    prometheus_url, "",
-    "The server for Prometheus metrics, with any path before /api/v1. A spec cannot name one.");
-DEFINE_string(prometheus_namespaces, "",
-              "The namespaces that may use Prometheus metrics, with commas; * for all. A query "
-              "runs with our rights, and its result shows in status.");
-DEFINE_string(prometheus_token_file, "",
-              "A bearer token for that server. It is read again as it changes.");
-DEFINE_string(prometheus_ca_file, "", "The only roots to trust for that server.");
-DEFINE_string(prometheus_tenant, "",
-              "Sent as X-Scope-OrgID, or as the header that it names: NAME=VALUE.");
 
 DEFINE_string(output, "text", "text or json.");
 
@@ -53,12 +42,6 @@ FlagGroup DecisionFlags() {
   return {"Decisions",
           {"tolerance", "sync-period", "downscale-stabilization", "upscale-stabilization",
            "cpu-initialization-period", "initial-readiness-delay", "metrics-max-age"}};
-}
-
-FlagGroup PrometheusFlags() {
-  return {"Prometheus",
-          {"prometheus-url", "prometheus-namespaces", "prometheus-token-file", "prometheus-ca-file",
-           "prometheus-tenant"}};
 }
 
 bool TakeJsonOutput(FlagChecks& checks) {
@@ -77,30 +60,6 @@ kube::Namespaces TakeNamespaces(FlagChecks& checks, std::string_view flag,
     namespaces.insert(name == "*" ? "" : name);
   }
   return namespaces;
-}
-
-metrics::Prometheus::Options TakePrometheus(FlagChecks& checks) {
-  metrics::Prometheus::Options options{
-      .allowed = TakeNamespaces(checks, "prometheus-namespaces", FLAGS_prometheus_namespaces)};
-  if (FLAGS_prometheus_url.empty()) return options;
-  kube::Config& server = options.server.emplace();
-  server.server = checks.Take("prometheus-url", kube::Url::Parse(FLAGS_prometheus_url));
-  checks.Require(FLAGS_prometheus_url.find("://") != std::string::npos, "prometheus-url",
-                 "it must begin with http:// or https://");
-  checks.Require(server.server.user.empty(), "prometheus-url",
-                 "a password in the URL is not supported; use --prometheus-token-file");
-  server.token.file = FLAGS_prometheus_token_file;
-  server.authority.file = FLAGS_prometheus_ca_file;
-  if (const std::string& tenant = FLAGS_prometheus_tenant; !tenant.empty()) {
-    const std::size_t equals = tenant.find('=');
-    const auto& [name, value] = server.headers.emplace_back(
-        equals == std::string::npos ? "X-Scope-OrgID" : tenant.substr(0, equals),
-        tenant.substr(equals + 1));
-    checks.Require(!name.empty() && IsLabelValue(name) &&
-                       std::ranges::all_of(value, [](char c) { return c >= ' ' && c <= '~'; }),
-                   "prometheus-tenant", "it cannot be sent as a header");
-  }
-  return options;
 }
 
 recommender::Settings TakeSettings(FlagChecks& checks) {
@@ -124,11 +83,11 @@ std::string TakeNamespace(FlagChecks& checks) {
   return FLAGS_namespace;
 }
 
-Result<std::unique_ptr<kube::Client>> Connect(kube::RateLimit limit) {
+Result<std::unique_ptr<kube::Client>> Connect(EventLoop& loop, kube::RateLimit limit) {
   Result<kube::Config> config =
-      kube::LoadConfig(FLAGS_kubeconfig, FLAGS_context, kube::StartingEnvironment());
+      kube::LoadConfig(FLAGS_kubeconfig, FLAGS_context, StartingEnvironment());
   if (!config) return config.error();
-  return kube::Client::Connect(std::move(*config), limit);
+  return kube::Client::Connect(loop, http::SystemTransport(), std::move(*config), limit);
 }
 
 }  // namespace ballast::cmd

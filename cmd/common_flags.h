@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cmd/flag_checks.h"
+#include "kube/cache/namespace_demand.h"
 #include "kube/client.h"
-#include "metrics/prometheus/prometheus_source.h"
 #include "recommender/inputs.h"
 
 // The flags that several commands share.
@@ -10,7 +10,6 @@ namespace ballast::cmd {
 
 [[nodiscard]] FlagGroup ConnectionFlags();
 [[nodiscard]] FlagGroup DecisionFlags();
-[[nodiscard]] FlagGroup PrometheusFlags();
 
 [[nodiscard]] recommender::Settings TakeSettings(FlagChecks& checks);
 [[nodiscard]] kube::RateLimit TakeRateLimit(FlagChecks& checks);
@@ -21,9 +20,8 @@ namespace ballast::cmd {
 [[nodiscard]] bool TakeJsonOutput(FlagChecks& checks);
 [[nodiscard]] kube::Namespaces TakeNamespaces(FlagChecks& checks, std::string_view flag,
                                               const std::string& list);
-[[nodiscard]] metrics::Prometheus::Options TakePrometheus(FlagChecks& checks);
 
 // By --kubeconfig and --context. It sends nothing yet. Loop only.
-Result<std::unique_ptr<kube::Client>> Connect(kube::RateLimit limit);
+Result<std::unique_ptr<kube::Client>> Connect(EventLoop& loop, kube::RateLimit limit);
 
 }  // namespace ballast::cmd

@@ -60,6 +60,6 @@ int main(int count, char** words) {
   FLAGS_logtostderr = true;
   google::InitGoogleLogging(words[0]);
   std::signal(SIGPIPE, SIG_IGN);
-  ballast::kube::PrepareTls();
+  ballast::http::PrepareTls();
   return ballast::cmd::Main(words[0], {words + 1, words + count});
 }

@@ -12,8 +12,9 @@ DEFINE_string(rebalance_low, "cpu=30,memory=30",
               "resource is not judged.");
 DEFINE_string(rebalance_high, "cpu=70,memory=70", "A node over any of these is high.");
 DEFINE_bool(rebalance_relative, false,
-            "The two lines are distances below and above the nodes' mean, in points.");
-DEFINE_double(rebalance_margin, 5, "How many points under its high line a node is drained to.");
+            "The two thresholds are distances below and above the nodes' mean, in points.");
+DEFINE_double(rebalance_margin, 5,
+              "How many points under its high threshold a node is drained to.");
 DEFINE_string(memory_evict_threshold_percent, "",
               "Evict at once from a node that uses this much of its memory. Unset: never.");
 DEFINE_string(memory_evict_lower_percent, "",
@@ -52,41 +53,41 @@ std::optional<Number> TakeNumber(FlagChecks& checks, std::string_view flag, std:
 }
 
 Thresholds TakeThresholds(FlagChecks& checks, std::string_view flag, const std::string& list) {
-  Thresholds lines;
+  Thresholds thresholds;
   std::istringstream entries(list);
   for (std::string entry; std::getline(entries >> std::ws, entry, ',');) {
     if (entry.ends_with('%')) entry.pop_back();
     const std::size_t equals = std::min(entry.find('='), entry.size());
     const std::string resource = entry.substr(0, equals);
-    std::optional<double>& line = resource == "cpu" ? lines.cpu : lines.memory;
+    std::optional<double>& threshold = resource == "cpu" ? thresholds.cpu : thresholds.memory;
     checks.Require(
-        (resource == "cpu" || resource == "memory") && equals + 1 < entry.size() && !line, flag,
-        '"' + list + "\" is not like cpu=70,memory=70");
-    line = TakeNumber<double>(checks, flag,
-                              std::string_view(entry).substr(std::min(equals + 1, entry.size())));
+        (resource == "cpu" || resource == "memory") && equals + 1 < entry.size() && !threshold,
+        flag, '"' + list + "\" is not like cpu=70,memory=70");
+    threshold = TakeNumber<double>(
+        checks, flag, std::string_view(entry).substr(std::min(equals + 1, entry.size())));
   }
-  return lines;
+  return thresholds;
 }
 
 rebalancer::Policy TakePolicy(FlagChecks& checks) {
   Thresholds low = TakeThresholds(checks, "rebalance-low", FLAGS_rebalance_low);
   Thresholds high = TakeThresholds(checks, "rebalance-high", FLAGS_rebalance_high);
   // A resource that one flag omits is dropped from the other's default too.
-  for (const auto line : {&Thresholds::cpu, &Thresholds::memory}) {
-    if (!(high.*line) && !WasGiven("rebalance_low")) (low.*line).reset();
-    if (!(low.*line) && !WasGiven("rebalance_high")) (high.*line).reset();
+  for (const auto threshold : {&Thresholds::cpu, &Thresholds::memory}) {
+    if (!(high.*threshold) && !WasGiven("rebalance_low")) (low.*threshold).reset();
+    if (!(low.*threshold) && !WasGiven("rebalance_high")) (high.*threshold).reset();
   }
-  const rebalancer::Policy lines =
+  const rebalancer::Policy thresholds =
       checks.Take(WasGiven("rebalance_high") ? "rebalance-high" : "rebalance-low",
                   rebalancer::MakePolicy({low, high, FLAGS_rebalance_relative}, {}));
-  const NodeThresholds marks{
+  const NodeThresholds memory{
       .memory_evict_threshold_percent = TakeNumber<int>(checks, "memory-evict-threshold-percent",
                                                         FLAGS_memory_evict_threshold_percent),
       .memory_evict_lower_percent =
           TakeNumber<int>(checks, "memory-evict-lower-percent", FLAGS_memory_evict_lower_percent)};
-  return checks.Take(marks.memory_evict_lower_percent ? "memory-evict-lower-percent"
-                                                      : "memory-evict-threshold-percent",
-                     MakePolicy(marks, lines));
+  return checks.Take(memory.memory_evict_lower_percent ? "memory-evict-lower-percent"
+                                                       : "memory-evict-threshold-percent",
+                     MakePolicy(memory, thresholds));
 }
 
 rebalancer::VictimFilter TakeVictimFilter(FlagChecks& checks, const std::string& scope) {

@@ -2,12 +2,17 @@
 #include <glog/logging.h>
 
 #include <csignal>
+#include <latch>
 
+#include "api/limits.h"
 #include "cmd/commands.h"
 #include "cmd/common_flags.h"
+#include "cmd/metric_sources.h"
 #include "cmd/rebalance_flags.h"
-#include "encoding/limits.h"
+#include "cmd/session.h"
+#include "kube/config.h"
 #include "runtime/file.h"
+#include "runtime/system_loop.h"
 #include "server/endpoints.h"
 #include "server/extender.h"
 
@@ -23,7 +28,8 @@ DEFINE_string(metrics_bind_address, "127.0.0.1:10290",
 
 DEFINE_string(rebalance, "off",
               "off; report, to plan and write nothing; or evict, to move pods off hot nodes.");
-DEFINE_string(rebalance_window, "5m", "How long a node must stay past a line to be high or low.");
+DEFINE_string(rebalance_window, "5m",
+              "How long a node must stay past a threshold to be high or low.");
 DEFINE_string(rebalance_interval, "1m",
               "Longest time between plans. A hot node brings one at each sample.");
 DEFINE_string(extender_bind_address, "", "Where to serve the scheduler-extender protocol.");
@@ -41,7 +47,7 @@ DEFINE_string(leader_elect_lease_duration, "15s",
 DEFINE_string(leader_elect_renew_deadline, "10s",
               "How long the leader goes on writing without a renewal.");
 DEFINE_string(leader_elect_retry_period, "2s",
-              "Time between renewals, and between a standby's looks.");
+              "Time between renewals, and between a standby's reads.");
 DEFINE_string(leader_elect_resource_lock, "leases", "The kind of lock. There is only this one.");
 DEFINE_string(leader_elect_resource_name, "ballast", "The Lease's name.");
 DEFINE_string(leader_elect_resource_namespace, "",
@@ -74,7 +80,7 @@ kube::LeaseSettings TakeLease(FlagChecks& checks, const std::string& scope) {
   return lease;
 }
 
-controller::ClusterCache::Options TakeClusterOptions(FlagChecks& checks, Duration sync_period) {
+cluster::ClusterSet::Options TakeClusterOptions(FlagChecks& checks, Duration sync_period) {
   constexpr Duration kMaxGap = std::chrono::seconds{90};
   const Duration window =
       checks.TakeDuration("rebalance-window", FLAGS_rebalance_window, std::chrono::seconds{1});
@@ -83,8 +89,7 @@ controller::ClusterCache::Options TakeClusterOptions(FlagChecks& checks, Duratio
   // Under the window, so that no two samples can span it alone.
   return {.sync_period = sync_period,
           .window = {window, std::min(kMaxGap, window * 2 / 3)},
-          .member_kubeconfig = FLAGS_member_kubeconfig,
-          .member_rate_limit = TakeRateLimit(checks)};
+          .member_kubeconfig = FLAGS_member_kubeconfig};
 }
 
 void TakePlacementOptions(FlagChecks& checks, bool serves_extender, Manager::Options& options) {
@@ -107,21 +112,23 @@ void TakePlacementOptions(FlagChecks& checks, bool serves_extender, Manager::Opt
 
 Manager::Options TakeControllerOptions(FlagChecks& checks, bool serves_extender) {
   Manager::Options options{
-      .autoscaling = {
-          TakeSettings(checks), TakeNamespace(checks), FLAGS_native_hpa, FLAGS_dry_run,
-          checks.TakeBetween("status-refresh-qps", FLAGS_status_refresh_qps, 0.001, 1e6),
-          checks.TakeBetween("concurrent-scale-writes", FLAGS_concurrent_scale_writes, 1, 10'000)}};
-  options.cluster = TakeClusterOptions(checks, options.autoscaling.settings.sync_period);
+      .autoscaling = {TakeSettings(checks), TakeNamespace(checks), FLAGS_native_hpa, FLAGS_dry_run,
+
+                      checks.TakeBetween("concurrent-scale-writes", FLAGS_concurrent_scale_writes,
+                                         1, 10'000)},
+      .status_refreshes_per_second =
+          checks.TakeBetween("status-refresh-qps", FLAGS_status_refresh_qps, 0.001, 1e6)};
+  options.clusters = TakeClusterOptions(checks, options.autoscaling.settings.sync_period);
   TakePlacementOptions(checks, serves_extender, options);
   const kube::LeaseSettings lease = TakeLease(checks, options.autoscaling.scope);
   if (FLAGS_leader_elect) options.lease = lease;
   return options;
 }
 
-std::optional<server::BindAddress> TakeAddress(FlagChecks& checks, std::string_view flag,
-                                               const std::string& text) {
+std::optional<http::BindAddress> TakeAddress(FlagChecks& checks, std::string_view flag,
+                                             const std::string& text) {
   if (text.empty() || text == "0") return std::nullopt;
-  return checks.Take(flag, server::BindAddress::Parse(text));
+  return checks.Take(flag, http::BindAddress::Parse(text));
 }
 
 // Blocked before any thread starts, so that all inherit that and only the main one takes them.
@@ -134,14 +141,31 @@ sigset_t BlockStopSignals() {
   return signals;
 }
 
-void StopOnSignal(Manager& controller, const sigset_t& signals) {
+void StopOnSignal(Manager& manager, const sigset_t& signals) {
   int received = 0;
   sigwait(&signals, &received);
   LOG(INFO) << "stopping";
   pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);  // A second signal ends the process at once.
-  const auto stopped = std::make_shared<std::promise<void>>();
-  Post([&controller, stopped] { controller.Stop([stopped] { stopped->set_value(); }); });
-  stopped->get_future().wait();
+  const auto stopped = std::make_shared<std::latch>(1);
+  RunOnSystemLoop([&] { manager.Stop([stopped] { stopped->count_down(); }); });
+  stopped->wait();
+}
+
+// What lives on the loop while the controller runs.
+struct Running {
+  std::unique_ptr<metrics::Source> metrics;
+  std::optional<Manager> manager;
+};
+
+Result<Ok> Listen(std::unique_ptr<http::Listener>& listener,
+                  const std::optional<http::BindAddress>& address, std::string_view what,
+                  std::size_t max_body_bytes, const http::Listener::Handler& handler) {
+  if (!address) return Ok{};
+  auto listening = http::Listener::Listen(*address, max_body_bytes, handler);
+  if (!listening) return listening.error();
+  listener = std::move(*listening);
+  LOG(INFO) << "serving " << what << " on " << listener->address();
+  return Ok{};
 }
 
 int RunController(const std::vector<std::string>& /*operands*/) {
@@ -150,48 +174,47 @@ int RunController(const std::vector<std::string>& /*operands*/) {
       TakeAddress(checks, "extender-bind-address", FLAGS_extender_bind_address);
   const Manager::Options options = TakeControllerOptions(checks, extender_address.has_value());
   const kube::RateLimit limit = TakeRateLimit(checks);
-  const metrics::Prometheus::Options prometheus_options = TakePrometheus(checks);
+  const MetricSourceFactory make_sources = TakeMetricSources(checks, Identity::kOperator);
   const auto status_address =
       TakeAddress(checks, "metrics-bind-address", FLAGS_metrics_bind_address);
   if (checks.error()) return Fail(kExitUsage, *checks.error());
 
   const sigset_t signals = BlockStopSignals();
-  OnLoop<Manager> controller;
-  std::unique_ptr<server::Listener> status_server;
-  // All on the loop, so that no request is served before there is a controller, and nothing is sent
-  // before the port is known to be ours.
-  const Result<Ok> started = RunOnLoop([&]() -> Result<Ok> {
-    auto client = Connect(limit);
-    if (!client) return client.error();
-    auto prometheus = metrics::Prometheus::Connect(prometheus_options);
-    if (!prometheus) return prometheus.error();
-    if (status_address) {
-      auto listening =
-          server::Listener::Listen(*status_address, 0, [&](const server::Request& request) {
-            return RunOnLoop([&] { return server::ServeStatus(*controller, request); });
-          });
-      if (!listening) return listening.error();
-      status_server = std::move(*listening);
-      LOG(INFO) << "serving /metrics, /healthz and /readyz on " << status_server->address();
+  Manager* manager = nullptr;
+  std::unique_ptr<http::Listener> status;
+  std::unique_ptr<http::Listener> extender;
+  const auto serve_status = [&](const http::IncomingRequest& request) {
+    http::Response response;
+    RunOnSystemLoop([&] { response = server::ServeStatus(*manager, request); });
+    return response;
+  };
+  const auto serve_extender = [&](const http::IncomingRequest& request) {
+    return server::ServeExtender(manager->rebalancing()->loads().get(), request);
+  };
+  // All in one turn of the loop, so that nothing is sent before the ports are known to be ours.
+  const auto start = [&](kube::Client& client) -> Result<Subscription> {
+    auto sources = make_sources(client);
+    if (!sources) return sources.error();
+    const auto running = std::make_shared<Running>(std::move(*sources));
+    manager = &running->manager.emplace(client, *running->metrics, options);
+    // The extender first: it never waits for the loop, so it can be destroyed here.
+    auto listening = Listen(extender, extender_address, "the scheduler extender",
+                            server::kMaxExtenderRequestBytes, serve_extender);
+    if (listening)
+      listening = Listen(status, status_address, "/metrics, /healthz and /readyz", 0, serve_status);
+    if (!listening) {
+      extender.reset();
+      return listening.error();
     }
-    LOG(INFO) << "ballast " BALLAST_VERSION " is connecting to "
-              << (*client)->config().server.Origin();
-    controller.reset(new Manager({std::move(*client), std::move(*prometheus)}, options));
-    return Ok{};
+    LOG(INFO) << "ballast " BALLAST_VERSION " is connecting to " << client.config().server.Origin();
+    return Subscription(running);
+  };
+  const Result<Ok> ran = RunSession(limit, start, [&] {
+    StopOnSignal(*manager, signals);
+    status.reset();
+    extender.reset();
   });
-  if (!started) return Fail(kExitFailure, started.error());
-  std::unique_ptr<server::Listener> extender;
-  if (extender_address) {
-    auto listening = server::Listener::Listen(
-        *extender_address, server::kMaxExtenderRequestBytes, [&](const server::Request& request) {
-          return server::ServeExtender(controller->rebalancing()->loads().get(), request);
-        });
-    if (!listening) return Fail(kExitFailure, listening.error());
-    extender = std::move(*listening);
-    LOG(INFO) << "serving the scheduler extender on " << extender->address();
-  }
-  StopOnSignal(*controller, signals);
-  return 0;
+  return ran ? 0 : Fail(kExitFailure, ran.error());
 }
 
 }  // namespace
@@ -205,7 +228,7 @@ Command ControllerCommand() {
       .groups = {{"What to act on", {"native-hpa", "dry-run"}},
                  ConnectionFlags(),
                  DecisionFlags(),
-                 PrometheusFlags(),
+                 MetricSourceFlags(),
                  {"Rebalancing",
                   {"rebalance", "rebalance-window", "rebalance-interval", "extender-bind-address"}},
                  RebalanceThresholdFlags(),

@@ -3,62 +3,54 @@
 #include "controller/autoscaler/autoscaler_controller.h"
 #include "controller/rebalancer/rebalance_controller.h"
 #include "controller/spread/spread_controller.h"
-#include "kube/leader_election.h"
 
 namespace ballast::controller {
 
-// The servers that we talk to.
-struct Connections {
-  std::unique_ptr<kube::Client> cluster;
-  metrics::Prometheus prometheus;
-};
-
-// The running product: its caches and loops, and the Lease that lets them write. Loop only.
+// The running product: the caches, the controllers, and the Lease that lets them write. Loop only.
 class Manager {
  public:
   struct Options {
     AutoscalerController::Options autoscaling;
-    ClusterCache::Options cluster;
+    cluster::ClusterSet::Options clusters;
     SpreadController::Options spreading;
     std::optional<RebalanceController::Options> rebalancing;
     std::optional<kube::LeaseSettings> lease;
+    double status_refreshes_per_second = 5;
   };
 
-  Manager(Connections connections, const Options& options);
+  // The client and the source must outlive it.
+  Manager(kube::Client& client, metrics::Source& metrics, const Options& options);
+  ~Manager();
 
-  // Lets the writes that are under way end, then frees the Lease.
+  // Lets the writes that are under way end, then releases the Lease.
   void Stop(std::function<void()> on_stopped);
 
-  // What has yet to be listed; empty once every cache in use has been.
+  // One line for each cache that has yet to be listed. Empty for good once all have been.
   [[nodiscard]] std::string Unready();
-  [[nodiscard]] bool leading() const { return !election_ || election_->IsLeader(); }
 
-  void ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit);
-  [[nodiscard]] ClusterCache& cluster() { return cluster_; }
-  [[nodiscard]] AutoscalerController& autoscaling() { return autoscaling_; }
+  [[nodiscard]] bool leading() const { return !election_ || election_->IsLeader(); }
+  [[nodiscard]] cluster::ClusterCache& cluster() { return clusters_.local(); }
+  [[nodiscard]] const AutoscalerController& autoscaling() const { return autoscaling_; }
   // Null if it is off.
   [[nodiscard]] const RebalanceController* rebalancing() const { return rebalancing_.get(); }
   [[nodiscard]] const Telemetry& telemetry() const { return telemetry_; }
 
  private:
-  void OnLeadership(kube::LeaderElection::Change change);
+  void SetLeadership(Leadership leadership);
   void ContinueStopping();
-  [[nodiscard]] ClusterCache::Options WithMembersPrepared(ClusterCache::Options options);
-  void Prepare(kube::Client& client);
 
-  bool dry_run_;
   Telemetry telemetry_;
-  Connections connections_;
-  kube::Client* client_;
-  ClusterCache cluster_;
+  cluster::ClusterSet clusters_;
+  StatusQueue statuses_;
+  std::unique_ptr<RebalanceController> rebalancing_;
   AutoscalerController autoscaling_;
   SpreadController spreading_;
-  std::unique_ptr<RebalanceController> rebalancing_;
+  std::vector<Controller*> controllers_;
   std::optional<kube::LeaderElection> election_;
   bool was_ready_ = false;
   std::function<void()> on_stopped_;
-  Instant stop_deadline_;
-  Timer stop_timer_{[this] { ContinueStopping(); }};
+  Instant stop_began_;
+  Timer stop_timer_;
 };
 
 }  // namespace ballast::controller

@@ -40,31 +40,36 @@ std::string_view VerbOf(const kube::Request& request) {
 Telemetry::Telemetry()
     : registry_(std::make_unique<prometheus::Registry>()),
       lateness_(&AddHistogram(*registry_, "ballast_queue_lateness_seconds",
-                              "How long after it was due each pass began.", {})) {}
+                              "How long after it was due each reconcile began.", {})) {}
 
 Telemetry::~Telemetry() = default;
 
-void Telemetry::CountReconcile(Action action, Fault fault, Duration took) {
-  CountTimed(std::nullopt, action, fault, took);
+void Telemetry::CountReconcile(Action action, ErrorKind error, Duration took) {
+  CountTimed(std::nullopt, action, error, took);
 }
 
-void Telemetry::CountMetric(MetricType type, Action action, Fault fault, Duration took) {
-  CountTimed(type, action, fault, took);
+void Telemetry::CountReconcile(const char* controller) {
+  Count("ballast_reconciles_total", "Reconciles of one Spread, and of the rebalancer.",
+        {{"controller", controller}});
 }
 
-void Telemetry::CountTimed(std::optional<MetricType> type, Action action, Fault fault,
+void Telemetry::CountMetric(MetricType type, Action action, ErrorKind error, Duration took) {
+  CountTimed(type, action, error, took);
+}
+
+void Telemetry::CountTimed(std::optional<MetricType> type, Action action, ErrorKind error,
                            Duration took) {
-  Timed& timed = timed_[{type, action, fault}];
+  Timed& timed = timed_[{type, action, error}];
   if (timed.count == nullptr) {
     constexpr auto kActions = std::to_array<const char*>({"none", "scale_up", "scale_down"});
-    constexpr auto kFaults = std::to_array<const char*>({"none", "spec", "internal"});
+    constexpr auto kErrors = std::to_array<const char*>({"none", "spec", "internal"});
     prometheus::Labels labels = {{"action", kActions.at(static_cast<std::size_t>(action))},
-                                 {"error", kFaults.at(static_cast<std::size_t>(fault))}};
+                                 {"error", kErrors.at(static_cast<std::size_t>(error))}};
     if (type) labels["metric_type"] = InfoOf(*type).name;
     const std::string stem = std::string("horizontal_pod_autoscaler_controller_") +
                              (type ? "metric_computation" : "reconciliation");
     const std::string what =
-        type ? "Computations of one metric's proposal" : "Passes over one autoscaler";
+        type ? "Computations of one metric's proposal" : "Reconciles of one autoscaler";
     timed = {&AddCounter(*registry_, stem + (type ? "_total" : "s_total"), what + '.', labels),
              &AddHistogram(*registry_, stem + "_duration_seconds",
                            what + ", by how long they took.", labels)};

@@ -18,7 +18,7 @@ namespace ballast::controller {
 class Telemetry {
  public:
   enum class Action : std::uint8_t { kNone, kScaleUp, kScaleDown };
-  enum class Fault : std::uint8_t { kNone, kSpec, kInternal };
+  enum class ErrorKind : std::uint8_t { kNone, kSpec, kInternal };
 
   [[nodiscard]] static Action ActionOf(int from, int to) {
     return to == from ? Action::kNone : to > from ? Action::kScaleUp : Action::kScaleDown;
@@ -27,9 +27,11 @@ class Telemetry {
   Telemetry();
   ~Telemetry();
 
-  void CountReconcile(Action action, Fault fault, Duration took);
-  void CountMetric(MetricType type, Action action, Fault fault, Duration took);
+  void CountReconcile(Action action, ErrorKind error, Duration took);
+  void CountMetric(MetricType type, Action action, ErrorKind error, Duration took);
   void CountRequest(const kube::Request& request, int status);
+  // For the controllers other than the autoscaler's.
+  void CountReconcile(const char* controller);
   void NoteLateness(Duration late);
 
   // For counters that change rarely.
@@ -50,10 +52,10 @@ class Telemetry {
     prometheus::Histogram* seconds = nullptr;
   };
 
-  void CountTimed(std::optional<MetricType> type, Action action, Fault fault, Duration took);
+  void CountTimed(std::optional<MetricType> type, Action action, ErrorKind error, Duration took);
 
   std::unique_ptr<prometheus::Registry> registry_;
-  std::map<std::tuple<std::optional<MetricType>, Action, Fault>, Timed> timed_;
+  std::map<std::tuple<std::optional<MetricType>, Action, ErrorKind>, Timed> timed_;
   std::map<std::tuple<std::string_view, std::string, int>, prometheus::Counter*> requests_;
   prometheus::Histogram* lateness_;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <simdjson.h>
-
+#include <array>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -15,102 +15,69 @@ namespace ballast {
 // type reads as empty, so lookups chain without checks.
 class JsonView {
  public:
+  // The bytes of a simdjson element or iterator. Its header is too slow to compile to be here.
+  using Handle = std::array<std::uintptr_t, 2>;
+  using Member = std::pair<std::string_view, JsonView>;
+
+  // What a range-for needs to walk an array's JsonViews or an object's Members.
+  template <typename Value>
+  struct Range {
+    struct Iterator {
+      Value operator*() const;
+      void operator++();
+      bool operator==(const Iterator&) const = default;
+
+      Handle position{};
+    };
+
+    [[nodiscard]] Iterator begin() const { return first; }
+    [[nodiscard]] Iterator end() const { return last; }
+    [[nodiscard]] bool empty() const { return first == last; }
+
+    Iterator first;
+    Iterator last;
+  };
+
   JsonView() = default;
-  explicit JsonView(simdjson::dom::element element)
-      : element_(element), present_(!element.is_null()) {}
+  explicit JsonView(Handle element) : element_(element) {}
 
-  explicit operator bool() const { return present_; }
+  explicit operator bool() const { return element_[0] != 0; }
+  JsonView operator[](std::string_view key) const;
 
-  JsonView operator[](std::string_view key) const {
-    simdjson::dom::element found;
-    return present_ && element_.at_key(key).get(found) == simdjson::SUCCESS ? JsonView(found)
-                                                                            : JsonView();
-  }
-
-  [[nodiscard]] std::string_view Text() const { return As<std::string_view>().value_or(""); }
-  [[nodiscard]] std::string String() const { return std::string(Text()); }
-  [[nodiscard]] bool IsTrue() const { return As<bool>().value_or(false); }
-  [[nodiscard]] std::optional<std::int64_t> Int64() const { return As<std::int64_t>(); }
-  [[nodiscard]] std::optional<double> Real() const { return As<double>(); }
+  [[nodiscard]] std::string_view Text() const;
+  [[nodiscard]] std::string String() const;
+  [[nodiscard]] bool IsTrue() const;
+  [[nodiscard]] std::optional<std::int64_t> Int64() const;
+  [[nodiscard]] std::optional<double> Real() const;
   // Saturates.
   [[nodiscard]] std::optional<int> Int() const;
-  [[nodiscard]] bool IsText() const { return present_ && element_.is_string(); }
-  [[nodiscard]] bool IsObject() const { return present_ && element_.is_object(); }
-
+  [[nodiscard]] bool IsText() const;
+  [[nodiscard]] bool IsObject() const;
   // Minified JSON; empty if absent.
   [[nodiscard]] std::string Dump() const;
 
-  // What a range-for needs to walk an array, or an object's (key, value) pairs.
-  template <typename Container>
-  class Range;
-  [[nodiscard]] Range<simdjson::dom::array> Items() const;
-  [[nodiscard]] Range<simdjson::dom::object> Members() const;
+  [[nodiscard]] Range<JsonView> Items() const;
+  [[nodiscard]] Range<Member> Members() const;
 
  private:
-  template <typename T>
-  [[nodiscard]] std::optional<T> As() const {
-    T value{};
-    if (!present_ || element_.get(value) != simdjson::SUCCESS) return std::nullopt;
-    return value;
-  }
-
-  simdjson::dom::element element_;
-  bool present_ = false;
+  Handle element_{};
 };
-
-template <typename Container>
-class JsonView::Range {
- public:
-  struct Iterator {
-    auto operator*() const {
-      if constexpr (std::is_same_v<Container, simdjson::dom::array>) {
-        return JsonView(*position);
-      } else {
-        return std::pair(position.key(), JsonView(position.value()));
-      }
-    }
-    void operator++() { ++position; }
-    bool operator!=(const Iterator& other) const { return position != other.position; }
-
-    typename Container::iterator position;
-  };
-
-  explicit Range(const std::optional<Container>& container) {
-    if (!container) return;
-    begin_ = {container->begin()};
-    end_ = {container->end()};
-  }
-
-  [[nodiscard]] Iterator begin() const { return begin_; }
-  [[nodiscard]] Iterator end() const { return end_; }
-  [[nodiscard]] bool empty() const { return !(begin_ != end_); }
-
- private:
-  Iterator begin_{};
-  Iterator end_{};
-};
-
-inline JsonView::Range<simdjson::dom::array> JsonView::Items() const {
-  return Range(As<simdjson::dom::array>());
-}
-
-inline JsonView::Range<simdjson::dom::object> JsonView::Members() const {
-  return Range(As<simdjson::dom::object>());
-}
 
 // One parsed JSON object. Parsers are reused, so a stream of small documents allocates nothing.
 class JsonDocument {
  public:
+  struct Parser;
+
   static Result<JsonDocument> Parse(std::string_view text);
 
   [[nodiscard]] JsonView root() const { return root_; }
 
  private:
   struct Recycle {
-    void operator()(simdjson::dom::parser* parser) const;
+    void operator()(Parser* parser) const;
   };
 
-  std::unique_ptr<simdjson::dom::parser, Recycle> parser_;
+  std::unique_ptr<Parser, Recycle> parser_;
   JsonView root_;
 };
 

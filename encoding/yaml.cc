@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "encoding/json.h"
+
 namespace ballast {
 namespace {
 
@@ -60,25 +62,6 @@ Result<std::vector<json>> ParseYaml(const std::string& text) try {
 } catch (const YAML::Exception& error) {
   return Error{fmt::format("invalid YAML at line {}: {}", error.mark.line + 1,
                            error.msg.substr(0, error.msg.find(':')))};
-}
-
-const json& FieldOf(const json& object, const std::string& key) {
-  static const json absent;
-  const auto found = object.find(key);
-  return found == object.end() ? absent : *found;
-}
-
-std::string TextOf(const json& value) {
-  if (value.is_string()) return value;
-  return value.is_number() || value.is_boolean() ? value.dump() : "";
-}
-
-std::string TextOf(const json& object, const std::string& key) {
-  return TextOf(FieldOf(object, key));
-}
-
-std::string Serialize(const json& value) {
-  return value.dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
 }
 
 }  // namespace ballast

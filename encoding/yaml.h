@@ -12,14 +12,4 @@ namespace ballast {
 // text, which may be a credential.
 Result<std::vector<nlohmann::json>> ParseYaml(const std::string& text);
 
-// Null if `object` is not an object or lacks the key.
-[[nodiscard]] const nlohmann::json& FieldOf(const nlohmann::json& object, const std::string& key);
-
-// A scalar as text, whether or not it was quoted; empty for anything else.
-[[nodiscard]] std::string TextOf(const nlohmann::json& value);
-[[nodiscard]] std::string TextOf(const nlohmann::json& object, const std::string& key);
-
-// Never throws: bytes that are not UTF-8, as in a server's error page, are replaced.
-[[nodiscard]] std::string Serialize(const nlohmann::json& value);
-
 }  // namespace ballast

@@ -7,7 +7,7 @@
 
 #include "api/result.h"
 
-namespace ballast::kube {
+namespace ballast::http {
 
 // Decompresses gzip in small blocks. The HTTP library would expand each whole chunk in memory.
 class Inflater {
@@ -41,4 +41,4 @@ class Inflater {
   std::array<char, 32768> block_{};
 };
 
-}  // namespace ballast::kube
+}  // namespace ballast::http

@@ -9,11 +9,11 @@
 #include <optional>
 #include <thread>
 
-namespace ballast::server {
+namespace ballast::http {
 namespace {
 
 namespace asio = boost::asio;
-namespace http = boost::beast::http;
+namespace beast = boost::beast::http;
 using boost::system::error_code;
 
 constexpr std::uint32_t kMaxHeaderBytes = 8192;
@@ -54,7 +54,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     parser_.emplace();
     parser_->header_limit(kMaxHeaderBytes);
     parser_->body_limit(state_.max_body_bytes);
-    http::async_read_header(socket_, buffer_, *parser_, Then(&Connection::ReadBody));
+    beast::async_read_header(socket_, buffer_, *parser_, Then(&Connection::ReadBody));
   }
 
   void Close() {
@@ -68,13 +68,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::function<void(const error_code&, std::size_t)> Then(void (Connection::*next)()) {
     return [self = shared_from_this(), next](const error_code& error, std::size_t /*bytes*/) {
       if (!error) return ((*self).*next)();
-      if (error == http::error::body_limit)
+      if (error == beast::error::body_limit)
         return self->Send({413, "the body is too large\n"}, false);
-      if (error == http::error::header_limit || error == http::error::buffer_overflow) {
+      if (error == beast::error::header_limit || error == beast::error::buffer_overflow) {
         return self->Send({431, "the header is too large\n"}, false);
       }
-      if (error.category() == make_error_code(http::error::bad_target).category() &&
-          error != http::error::end_of_stream) {
+      if (error.category() == make_error_code(beast::error::bad_target).category() &&
+          error != beast::error::end_of_stream) {
         self->Send({400, "malformed request\n"}, false);
       }
     };
@@ -93,7 +93,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
         parser_->chunked() ? state_.max_body_bytes : parser_->content_length().value_or(0);
     if (size > state_.max_body_bytes) return Send({413, "the body is too large\n"}, false);
     if (!Hold(size)) return Send({503, "too busy\n"}, false);
-    http::async_read(socket_, buffer_, *parser_, Then(&Connection::Answer));
+    beast::async_read(socket_, buffer_, *parser_, Then(&Connection::Answer));
   }
 
   void Answer() {
@@ -108,13 +108,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void Send(Response response, bool keep_alive) {
-    auto message = std::make_shared<http::response<http::string_body>>();
+    auto message = std::make_shared<beast::response<beast::string_body>>();
     message->result(response.status);
-    message->set(http::field::content_type, response.content_type);
+    message->set(beast::field::content_type, response.content_type);
     message->keep_alive(keep_alive);
     message->body() = std::move(response.body);
     message->prepare_payload();
-    http::async_write(
+    beast::async_write(
         socket_, *message,
         [self = shared_from_this(), message](const error_code& error, std::size_t /*bytes*/) {
           if (!error && message->keep_alive()) self->ReadHeader();
@@ -126,7 +126,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   ListenerState& state_;
   std::list<Connection*>::iterator position_;
   boost::beast::flat_buffer buffer_{std::size_t{8} * kMaxHeaderBytes};
-  std::optional<http::request_parser<http::string_body>> parser_;
+  std::optional<beast::request_parser<beast::string_body>> parser_;
   std::size_t held_ = 0;
 };
 
@@ -211,4 +211,4 @@ Result<std::unique_ptr<Listener>> Listener::Listen(const BindAddress& address,
                cause};
 }
 
-}  // namespace ballast::server
+}  // namespace ballast::http

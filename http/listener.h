@@ -7,9 +7,9 @@
 
 #include "api/result.h"
 
-namespace ballast::server {
+namespace ballast::http {
 
-struct Request {
+struct IncomingRequest {
   std::string_view method;
   std::string_view path;  // Without the query.
   std::string_view body;
@@ -33,7 +33,7 @@ struct BindAddress {
 // requests. It serves until it is destroyed.
 class Listener {
  public:
-  using Handler = std::function<Response(const Request&)>;  // Runs on the server's thread.
+  using Handler = std::function<Response(const IncomingRequest&)>;  // Runs on the server's thread.
 
   static Result<std::unique_ptr<Listener>> Listen(const BindAddress& address,
                                                   std::size_t max_body_bytes,
@@ -43,4 +43,4 @@ class Listener {
   [[nodiscard]] virtual std::string address() const = 0;
 };
 
-}  // namespace ballast::server
+}  // namespace ballast::http

@@ -7,7 +7,9 @@
 #include <cstdlib>
 #include <vector>
 
-namespace ballast::kube {
+#include "runtime/environment.h"
+
+namespace ballast::http {
 namespace {
 
 template <typename T, auto Free>
@@ -32,11 +34,11 @@ std::vector<Certificate> ReadCertificates(const std::string& pem) {
 
 class OpenSslPolicy final : public TlsPolicy {
  public:
-  explicit OpenSslPolicy(const Config& config)
-      : name_(config.tls_server_name.empty() ? config.server.host : config.tls_server_name),
+  explicit OpenSslPolicy(const Endpoint& endpoint)
+      : name_(endpoint.tls_server_name.empty() ? endpoint.server.host : endpoint.tls_server_name),
         name_is_address_(Owned<ASN1_OCTET_STRING, ASN1_OCTET_STRING_free>(
                              a2i_IPADDRESS(name_.c_str())) != nullptr),
-        verifies_(!config.skip_verification) {}
+        verifies_(!endpoint.skip_verification) {}
 
   Result<Ok> Trust(const std::string& authority) {
     const std::vector<Certificate> roots = ReadCertificates(authority);
@@ -135,19 +137,19 @@ void PrepareTls() {
   setenv(X509_get_default_cert_file_env(), "/dev/null", /*replace=*/1);
 }
 
-Result<std::shared_ptr<TlsPolicy>> TlsPolicy::Create(const Config& config,
+Result<std::shared_ptr<TlsPolicy>> TlsPolicy::Create(const Endpoint& endpoint,
                                                      const TlsMaterial& material) {
-  auto policy = std::make_shared<OpenSslPolicy>(config);
-  if (!config.authority.empty()) {
+  auto policy = std::make_shared<OpenSslPolicy>(endpoint);
+  if (!material.authority.empty()) {
     if (const Result<Ok> trusted = policy->Trust(material.authority); !trusted)
       return trusted.error();
-  } else if (config.server.scheme == "https" && !config.skip_verification) {
+  } else if (endpoint.server.scheme == "https" && !endpoint.skip_verification) {
     policy->TrustSystemRoots();
   }
-  if (!config.certificate.empty() || !material.certificate.empty()) {
+  if (!material.certificate.empty()) {
     if (const Result<Ok> loaded = policy->Present(material); !loaded) return loaded.error();
   }
   return std::shared_ptr<TlsPolicy>(std::move(policy));
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast::http

@@ -3,11 +3,11 @@
 #include <memory>
 #include <string>
 
-#include "kube/config.h"
+#include "http/url.h"
 
 struct ssl_ctx_st;
 
-namespace ballast::kube {
+namespace ballast::http {
 
 // Call once, before any thread starts. It stops the HTTP library from parsing the system's roots
 // anew for every connection, which costs eight times the handshake.
@@ -26,7 +26,7 @@ struct TlsMaterial {
 // system's roots beside our own and accept a Common Name in place of a subject alternative name.
 class TlsPolicy {
  public:
-  static Result<std::shared_ptr<TlsPolicy>> Create(const Config& config,
+  static Result<std::shared_ptr<TlsPolicy>> Create(const Endpoint& endpoint,
                                                    const TlsMaterial& material);
 
   virtual ~TlsPolicy() = default;
@@ -38,4 +38,4 @@ class TlsPolicy {
   [[nodiscard]] virtual std::string_view refusal() const = 0;
 };
 
-}  // namespace ballast::kube
+}  // namespace ballast::http

@@ -8,9 +8,9 @@
 #include "api/time.h"
 #include "http/tls.h"
 
-namespace ballast::kube {
+namespace ballast::http {
 
-struct HttpRequest {
+struct Request {
   std::string method;
   std::string target;  // Path and query, already escaped.
   std::vector<std::pair<std::string, std::string>> headers;
@@ -18,17 +18,17 @@ struct HttpRequest {
   std::string content_type;
 };
 
-struct HttpHead {
+struct ResponseHead {
   int status = 0;
   std::optional<Duration> retry_after;
   std::optional<Timestamp> date;
 };
 
 // Gets a head, then data, then an end; or an end alone.
-class HttpReceiver {
+class Receiver {
  public:
-  virtual ~HttpReceiver() = default;
-  virtual void OnHead(const HttpHead& head) = 0;
+  virtual ~Receiver() = default;
+  virtual void OnHead(const ResponseHead& head) = 0;
   // Decompressed. An error abandons the response, and comes back through OnEnd.
   virtual Result<Ok> OnData(std::string_view bytes) = 0;
   virtual void OnEnd(const Result<Ok>& outcome) = 0;
@@ -36,20 +36,29 @@ class HttpReceiver {
 
 // A request under way. Destroying it, even from its receiver, closes its connection and stops all
 // calls to the receiver.
-class HttpExchange {
+class Exchange {
  public:
-  virtual ~HttpExchange() = default;
+  virtual ~Exchange() = default;
 };
 
-// A pool of HTTP/1.1 connections to one server, and the only code that knows the HTTP library. It
-// follows no redirect, holds no body and has no deadline of its own. Loop only. Exchanges may
-// outlive it.
+// HTTP/1.1 connections to one server. It follows no redirect, buffers no body and has no deadline
+// of its own. Exchanges may outlive it. Loop only.
+class ConnectionPool {
+ public:
+  virtual ~ConnectionPool() = default;
+  // The receiver is never called before this has returned.
+  virtual std::unique_ptr<Exchange> Start(Request request, Receiver& receiver) = 0;
+};
+
+// The network. Tests pass in one with scripted replies.
 class Transport {
  public:
-  static std::unique_ptr<Transport> Create(const Config& config, std::shared_ptr<TlsPolicy> tls);
-
   virtual ~Transport() = default;
-  virtual std::unique_ptr<HttpExchange> Start(HttpRequest request, HttpReceiver& receiver) = 0;
+  virtual std::unique_ptr<ConnectionPool> Connect(const Endpoint& endpoint,
+                                                  std::shared_ptr<TlsPolicy> tls) = 0;
 };
 
-}  // namespace ballast::kube
+// The real network, through cpprestsdk. It runs on SystemLoop().
+[[nodiscard]] Transport& SystemTransport();
+
+}  // namespace ballast::http

@@ -7,7 +7,7 @@
 #include <boost/asio/ip/network_v4.hpp>
 #include <boost/asio/ip/network_v6.hpp>
 
-namespace ballast::kube {
+namespace ballast::http {
 namespace {
 
 bool IsInNetwork(const boost::asio::ip::address& address, const std::string& cidr) {
@@ -78,14 +78,4 @@ bool BypassesProxy(const Url& server, std::string_view no_proxy) {
   });
 }
 
-std::string Resource::Path(std::string_view ns) const {
-  std::string path = (group.empty() ? "/api/" : "/apis/" + Escape(group) + '/') + Escape(version);
-  if (!ns.empty()) path += "/namespaces/" + Escape(ns);
-  return path + '/' + Escape(plural);
-}
-
-std::string Resource::Path(std::string_view ns, std::string_view name) const {
-  return Path(ns) + '/' + Escape(name);
-}
-
-}  // namespace ballast::kube
+}  // namespace ballast::http

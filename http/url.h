@@ -1,11 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "api/result.h"
 
-namespace ballast::kube {
+namespace ballast::http {
 
 // Percent-encodes text so that it stays one path segment or one query value.
 [[nodiscard]] std::string Escape(std::string_view text);
@@ -29,22 +30,15 @@ struct Url {
   std::string path;  // No trailing slash.
 };
 
+// How to reach one server.
+struct Endpoint {
+  Url server;
+  std::optional<Url> proxy;
+  std::string tls_server_name;  // Empty for the server's host.
+  bool skip_verification = false;
+};
+
 // Whether a NO_PROXY list, or being loopback, exempts the server from the environment's proxy.
 [[nodiscard]] bool BypassesProxy(const Url& server, std::string_view no_proxy);
 
-// A kind of object as the REST API serves it.
-struct Resource {
-  std::string group;
-  std::string version;
-  std::string plural;
-
-  // An empty namespace means all of them, or a kind that has none.
-  [[nodiscard]] std::string Path(std::string_view ns) const;
-  [[nodiscard]] std::string Path(std::string_view ns, std::string_view name) const;
-  // Such as "deployments.apps".
-  [[nodiscard]] std::string Name() const { return group.empty() ? plural : plural + '.' + group; }
-
-  bool operator==(const Resource&) const = default;
-};
-
-}  // namespace ballast::kube
+}  // namespace ballast::http

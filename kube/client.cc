@@ -2,7 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "encoding/limits.h"
+#include "api/limits.h"
+#include "kube/credentials.h"
 
 namespace ballast::kube {
 namespace {
@@ -21,13 +22,13 @@ constexpr auto kMaxInFlight = std::to_array<std::size_t>({
     /*kEvent=*/2,
 });
 
-struct MethodForm {
+struct MethodInfo {
   const char* name;
   const char* content_type;
   bool writes;
 };
 
-constexpr auto kMethodForms = std::to_array<MethodForm>({
+constexpr auto kMethods = std::to_array<MethodInfo>({
     {"GET", "", false},
     {"POST", "application/json", true},
     {"PUT", "application/json", true},
@@ -35,8 +36,8 @@ constexpr auto kMethodForms = std::to_array<MethodForm>({
     {"POST", "application/x-www-form-urlencoded", false},
 });
 
-const MethodForm& FormOf(Method method) {
-  return kMethodForms.at(static_cast<std::size_t>(method));
+const MethodInfo& MethodInfoOf(Method method) {
+  return kMethods.at(static_cast<std::size_t>(method));
 }
 
 // These go on to a metrics adapter, whose silence or clock says nothing about the API server.
@@ -49,18 +50,18 @@ std::string DescribeRefusal(int status, std::string_view body) {
   if (status / 100 == 3) return fmt::format("HTTP {}: redirects are not followed", status);
   const Result<JsonDocument> document = JsonDocument::Parse(body);
   const JsonView root = document ? document->root() : JsonView();
-  std::string_view words = root["message"] ? root["message"].Text() : root["error"].Text();
-  if (!document) words = body;
+  std::string_view text = root["message"] ? root["message"].Text() : root["error"].Text();
+  if (!document) text = body;
   constexpr std::size_t kMaxLength = 512;
   return fmt::format("{} (HTTP {})",
-                     words.substr(0, std::min(words.find_first_of("\r\n"), kMaxLength)), status);
+                     text.substr(0, std::min(text.find_first_of("\r\n"), kMaxLength)), status);
 }
 
 }  // namespace
 
 // One request, through all its attempts. It is in its lane's `waiting` or `running` list, or in
 // neither once it has finished.
-class Client::Job final : public HttpReceiver {
+class Client::Job final : public http::Receiver {
  public:
   Job(Client& client, Request request, std::function<void(Reply)> on_reply)
       : client_(client),
@@ -73,14 +74,14 @@ class Client::Job final : public HttpReceiver {
 
   void Start() {
     MoveTo(&lane_.running);
-    const Instant now = heard_at_ = sent_at_ = SteadyNow();
+    const Instant now = received_at_ = sent_at_ = client_.loop_.now();
     deadline_ = std::min(deadline_, now + request_.timeout);
     head_ = {};
     body_.clear();
     if (const std::string& problem = client_.credentials_->problem(); !problem.empty()) {
       return Abort({Kind::kNotSent, 0, problem});
     }
-    if (FormOf(request_.method).writes && request_.lane != Lane::kLease &&
+    if (MethodInfoOf(request_.method).writes && request_.lane != Lane::kLease &&
         !(client_.may_write_ && client_.may_write_())) {
       // An earlier attempt may have been applied.
       return Abort(
@@ -97,16 +98,16 @@ class Client::Job final : public HttpReceiver {
     timer_.FireAt({});
   }
 
-  void OnHead(const HttpHead& head) override {
+  void OnHead(const http::ResponseHead& head) override {
     head_ = head;
-    heard_at_ = SteadyNow();
+    received_at_ = client_.loop_.now();
     if (head.date && Succeeded() && !IsForwarded(request_.lane))
       client_.clock_.Observe(*head.date, sent_at_);
     if (Succeeded() && request_.on_open) request_.on_open();
   }
 
   Result<Ok> OnData(std::string_view bytes) override {
-    heard_at_ = SteadyNow();
+    received_at_ = client_.loop_.now();
     if (Succeeded() && request_.on_data) return request_.on_data(bytes);
     if (body_.size() + bytes.size() > kMaxResponseBytes) {
       return Error{
@@ -128,7 +129,7 @@ class Client::Job final : public HttpReceiver {
     constexpr int kMaxRetries = 5;
     const bool overloaded = head_.status == kTooManyRequests || head_.status >= kServerError;
     if (overloaded && request_.retry_when_told && head_.retry_after && retries_ < kMaxRetries &&
-        SteadyNow() + *head_.retry_after + std::chrono::seconds{1} < deadline_) {
+        client_.loop_.now() + *head_.retry_after + std::chrono::seconds{1} < deadline_) {
       return RetryAfter(*head_.retry_after);
     }
     Finish(ApiError{Kind::kRefused, head_.status, DescribeRefusal(head_.status, body_),
@@ -140,22 +141,22 @@ class Client::Job final : public HttpReceiver {
 
   [[nodiscard]] Instant GiveUpAt() const {
     const bool may_be_silent = request_.lane == Lane::kWatch && Succeeded();
-    return may_be_silent ? deadline_ : std::min(deadline_, heard_at_ + request_.idle_timeout);
+    return may_be_silent ? deadline_ : std::min(deadline_, received_at_ + request_.idle_timeout);
   }
 
-  [[nodiscard]] HttpRequest ToHttp() const {
-    HttpRequest http{.method = FormOf(request_.method).name,
-                     .target = request_.path,
-                     .headers = client_.config().headers,
-                     .body = request_.body,
-                     .content_type = FormOf(request_.method).content_type};
-    http.headers.emplace_back("Accept", request_.accept);
+  [[nodiscard]] http::Request ToHttp() const {
+    http::Request message{.method = MethodInfoOf(request_.method).name,
+                          .target = request_.path,
+                          .headers = client_.config().headers,
+                          .body = request_.body,
+                          .content_type = MethodInfoOf(request_.method).content_type};
+    message.headers.emplace_back("Accept", request_.accept);
     // The API server compresses only for exactly this value.
-    if (request_.on_data) http.headers.emplace_back("Accept-Encoding", "gzip");
+    if (request_.on_data) message.headers.emplace_back("Accept-Encoding", "gzip");
     if (const std::string& token = client_.credentials_->token(); !token.empty()) {
-      http.headers.emplace_back("Authorization", "Bearer " + token);
+      message.headers.emplace_back("Authorization", "Bearer " + token);
     }
-    return http;
+    return message;
   }
 
   void OnBroken(const Error& error) {
@@ -178,9 +179,9 @@ class Client::Job final : public HttpReceiver {
   void OnTimer() {
     if (abort_) return Finish(*abort_);
     if (!exchange_) return MoveTo(&lane_.waiting);
-    if (SteadyNow() < GiveUpAt()) return timer_.FireAt(GiveUpAt());
+    if (client_.loop_.now() < GiveUpAt()) return timer_.FireAt(GiveUpAt());
     if (client_.observer_) client_.observer_(request_, 0);
-    if (!IsForwarded(request_.lane)) client_.DistrustConnections();
+    if (!IsForwarded(request_.lane)) client_.DropConnections();
     Finish(
         ApiError{Kind::kTimedOut, 0, "timed out waiting for " + client_.config().server.Origin()});
   }
@@ -209,31 +210,49 @@ class Client::Job final : public HttpReceiver {
   std::function<void(Reply)> on_reply_;
   std::list<Job*>* list_ = nullptr;
   std::list<Job*>::iterator position_;
-  std::unique_ptr<HttpExchange> exchange_;
-  HttpHead head_;
+  std::unique_ptr<http::Exchange> exchange_;
+  http::ResponseHead head_;
   std::string body_;
   std::optional<ApiError> abort_;
   int retries_ = 0;
   Instant sent_at_;
-  Instant heard_at_;
+  Instant received_at_;
   Instant deadline_ = Instant::max();
-  Timer timer_{[this] { OnTimer(); }};
+  Timer timer_{client_.loop_, [this] { OnTimer(); }};
 };
 
 void Client::Cancel::operator()(Job* job) const { delete job; }
 
-Result<std::unique_ptr<Client>> Client::Connect(Config config, RateLimit limit) {
-  auto credentials = Credentials::Load(std::move(config));
+Result<std::unique_ptr<Client>> Client::Connect(EventLoop& loop, http::Transport& transport,
+                                                Config config, RateLimit limit) {
+  auto credentials = Credentials::Load(loop, std::move(config));
   if (!credentials) return credentials.error();
-  return std::make_unique<Client>(std::move(*credentials), limit);
+  return std::make_unique<Client>(loop, transport, std::move(*credentials), limit);
 }
 
-Client::Client(std::unique_ptr<Credentials> credentials, RateLimit limit)
-    : credentials_(std::move(credentials)), bucket_(limit.per_second, limit.burst, SteadyNow()) {}
+Result<std::unique_ptr<Client>> Client::ConnectAlike(Config config) const {
+  auto other = Connect(loop_, transport_, std::move(config), limit_);
+  if (other) {
+    (*other)->GuardWrites(may_write_);
+    (*other)->Observe(observer_);
+  }
+  return other;
+}
+
+Client::Client(EventLoop& loop, http::Transport& transport,
+               std::unique_ptr<Credentials> credentials, RateLimit limit)
+    : loop_(loop),
+      transport_(transport),
+      limit_(limit),
+      credentials_(std::move(credentials)),
+      bucket_(limit.per_second, limit.burst, loop.now()) {}
+
+const Config& Client::config() const { return credentials_->config(); }
 
 Client::~Client() = default;
 
 Call Client::Send(Request request, std::function<void(Reply)> on_reply) {
+  loop_.CheckOnLoop();
   return Call(new Job(*this, std::move(request), std::move(on_reply)));
 }
 
@@ -251,7 +270,7 @@ void Client::Pump() {
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     Queue& lane = lanes_[i];
     while (!lane.waiting.empty() && lane.running.size() < kMaxInFlight.at(i)) {
-      if (static_cast<Lane>(i) > Lane::kWatch && !bucket_.TryTake(SteadyNow())) {
+      if (static_cast<Lane>(i) > Lane::kWatch && !bucket_.TryTake(loop_.now())) {
         return pump_timer_.FireBy(bucket_.NextAt());
       }
       lane.waiting.front()->Start();
@@ -259,17 +278,17 @@ void Client::Pump() {
   }
 }
 
-Transport& Client::Pool() {
+http::ConnectionPool& Client::Pool() {
   if (!pool_ || pool_tls_ != credentials_->tls()) {
     pool_tls_ = credentials_->tls();
-    pool_ = Transport::Create(config(), pool_tls_);
+    pool_ = transport_.Connect(config().endpoint(), pool_tls_);
   }
   return *pool_;
 }
 
 // When one connection has gone silent, the others that took the same path usually have too. A watch
 // cannot tell that from a quiet cluster, and resuming it costs one request.
-void Client::DistrustConnections() {
+void Client::DropConnections() {
   pool_.reset();
   for (Job* watch : lanes_[static_cast<std::size_t>(Lane::kWatch)].running) {
     watch->Abort({Kind::kTimedOut, 0, "a request to " + config().server.Origin() + " timed out"});

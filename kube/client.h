@@ -8,9 +8,13 @@
 #include "encoding/json_view.h"
 #include "http/transport.h"
 #include "kube/cluster_clock.h"
-#include "kube/credentials.h"
+#include "kube/resource.h"
+#include "runtime/token_bucket.h"
 
 namespace ballast::kube {
+
+class Credentials;
+struct Config;
 
 // Each lane has its own cap on requests in flight, so a slow one delays no other. Under the rate
 // limit, earlier lanes go first; the first two are exempt from it.
@@ -52,6 +56,11 @@ struct ApiError {
   int code = 0;  // The HTTP status, for kRefused.
   std::string message;
   Duration retry_after{};
+
+  [[nodiscard]] ApiError Saying(std::string text) const {
+    return {kind, code, std::move(text), retry_after};
+  }
+  bool operator==(const ApiError&) const = default;
 };
 
 inline constexpr int kUnauthorized = 401;
@@ -83,8 +92,11 @@ class Client {
   using Call = std::unique_ptr<Job, Cancel>;
   using Observer = std::function<void(const Request& request, int status)>;  // 0: no answer.
 
-  static Result<std::unique_ptr<Client>> Connect(Config config, RateLimit limit);
-  Client(std::unique_ptr<Credentials> credentials, RateLimit limit);
+  static Result<std::unique_ptr<Client>> Connect(EventLoop& loop, http::Transport& transport,
+                                                 Config config, RateLimit limit);
+
+  Client(EventLoop& loop, http::Transport& transport, std::unique_ptr<Credentials> credentials,
+         RateLimit limit);
   ~Client();
 
   [[nodiscard]] Call Send(Request request, std::function<void(Reply)> on_reply);
@@ -95,8 +107,13 @@ class Client {
   void GuardWrites(std::function<bool()> may_write) { may_write_ = std::move(may_write); }
   void Observe(Observer observer) { observer_ = std::move(observer); }
 
+  // Connects to another cluster with this client's rate limit, write guard and observer.
+  Result<std::unique_ptr<Client>> ConnectAlike(Config config) const;
+
+  [[nodiscard]] EventLoop& loop() const { return loop_; }
+  [[nodiscard]] http::Transport& transport() const { return transport_; }
   [[nodiscard]] Now now() const { return clock_.Read(); }
-  [[nodiscard]] const Config& config() const { return credentials_->config(); }
+  [[nodiscard]] const Config& config() const;
 
  private:
   struct Queue {
@@ -105,18 +122,21 @@ class Client {
   };
 
   void Pump();
-  Transport& Pool();
-  void DistrustConnections();
+  http::ConnectionPool& Pool();
+  void DropConnections();
 
+  EventLoop& loop_;
+  http::Transport& transport_;
+  RateLimit limit_;
   std::unique_ptr<Credentials> credentials_;
-  std::unique_ptr<Transport> pool_;
-  std::shared_ptr<TlsPolicy> pool_tls_;
+  std::unique_ptr<http::ConnectionPool> pool_;
+  std::shared_ptr<http::TlsPolicy> pool_tls_;
   std::array<Queue, static_cast<std::size_t>(Lane::kEvent) + 1> lanes_;
   TokenBucket bucket_;
-  ClusterClock clock_;
+  ClusterClock clock_{loop_};
   std::function<bool()> may_write_;
   Observer observer_;
-  Timer pump_timer_{[this] { Pump(); }};
+  Timer pump_timer_{loop_, [this] { Pump(); }};
 };
 
 using Call = Client::Call;

@@ -8,8 +8,10 @@ namespace ballast::kube {
 // the API server's, so that a wrong or stepped clock on our own node changes no decision.
 class ClusterClock {
  public:
+  explicit ClusterClock(const EventLoop& loop) : loop_(loop) {}
+
   [[nodiscard]] Now Read() const {
-    const Instant instant = SteadyNow();
+    const Instant instant = loop_.now();
     return {instant, anchor_.wall + OnWallClock(instant - anchor_.instant)};
   }
 
@@ -25,8 +27,8 @@ class ClusterClock {
   }
 
  private:
-  Now anchor_{SteadyNow(),
-              std::chrono::floor<Timestamp::duration>(std::chrono::system_clock::now())};
+  const EventLoop& loop_;
+  Now anchor_{loop_.now(), loop_.system_time()};
 };
 
 }  // namespace ballast::kube

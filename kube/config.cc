@@ -6,8 +6,9 @@
 #include <boost/algorithm/string.hpp>
 #include <nlohmann/json.hpp>
 
+#include "api/limits.h"
 #include "encoding/base64.h"
-#include "encoding/limits.h"
+#include "encoding/json.h"
 #include "encoding/yaml.h"
 #include "runtime/file.h"
 
@@ -77,13 +78,13 @@ Result<Ok> ReadProxy(Config& config, std::string proxy, const Environment& envir
     return upper.empty() ? Variable(environment, boost::to_lower_copy(name)) : upper;
   };
   std::string source = "proxy-url";
-  if (proxy.empty() && !BypassesProxy(config.server, either_case("NO_PROXY"))) {
+  if (proxy.empty() && !http::BypassesProxy(config.server, either_case("NO_PROXY"))) {
     source = config.server.scheme == "https" ? "HTTPS_PROXY" : "HTTP_PROXY";
     proxy = either_case(source);
   }
   if (proxy.empty()) return Ok{};
-  const Result<Url> url =
-      Url::Parse(proxy.find("://") == std::string::npos ? "http://" + proxy : proxy);
+  const Result<http::Url> url =
+      http::Url::Parse(proxy.find("://") == std::string::npos ? "http://" + proxy : proxy);
   if (!url) return Error{source + ": " + url.error().message};
   if (url->scheme != "http") return Error{source + ": only an http proxy is supported, not https"};
   config.proxy = *url;
@@ -91,7 +92,7 @@ Result<Ok> ReadProxy(Config& config, std::string proxy, const Environment& envir
 }
 
 Result<Ok> ReadCluster(Config& config, const Entry& cluster, const Environment& environment) {
-  const Result<Url> server = Url::Parse(cluster.Text("server"));
+  const Result<http::Url> server = http::Url::Parse(cluster.Text("server"));
   if (!server) return Error{"server: " + server.error().message};
   config.server = *server;
   config.tls_server_name = cluster.Text("tls-server-name");
@@ -204,9 +205,9 @@ Result<Config> Resolve(Kubeconfig& kubeconfig, std::string context_name,
 Result<Config> InCluster(const Environment& environment) {
   const fs::path mount = "/var/run/secrets/kubernetes.io/serviceaccount";
   const std::string host = Variable(environment, "KUBERNETES_SERVICE_HOST");
-  const Result<Url> server =
-      Url::Parse((host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' +
-                 Variable(environment, "KUBERNETES_SERVICE_PORT"));
+  const Result<http::Url> server =
+      http::Url::Parse((host.find(':') == std::string::npos ? host : '[' + host + ']') + ':' +
+                       Variable(environment, "KUBERNETES_SERVICE_PORT"));
   if (!server) return Error{"KUBERNETES_SERVICE_HOST and _PORT: " + server.error().message};
   Config config{.server = *server,
                 .authority = {.file = mount / "ca.crt"},
@@ -216,19 +217,6 @@ Result<Config> InCluster(const Environment& environment) {
 }
 
 }  // namespace
-
-const Environment& StartingEnvironment() {
-  static const Environment environment = [] {
-    Environment variables;
-    for (char** each = environ; *each != nullptr; ++each) {
-      const std::string_view text = *each;
-      const std::size_t equals = text.find('=');
-      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-    }
-    return variables;
-  }();
-  return environment;
-}
 
 Result<Config> LoadConfig(const std::string& kubeconfig, const std::string& context,
                           const Environment& environment) {

@@ -7,13 +7,9 @@
 #include <vector>
 
 #include "http/url.h"
+#include "runtime/environment.h"
 
 namespace ballast::kube {
-
-using Environment = std::map<std::string, std::string>;
-
-// The environment as it was when this was first called, which must be before any thread starts.
-const Environment& StartingEnvironment();
 
 // A certificate, key or token: given inline, or in a file that may be replaced while we run.
 struct Material {
@@ -34,8 +30,8 @@ struct ExecPlugin {
 
 // How to reach one server and who to be there.
 struct Config {
-  Url server;
-  std::optional<Url> proxy;
+  http::Url server;
+  std::optional<http::Url> proxy;
   std::string tls_server_name;
   bool skip_verification = false;
   Material authority;  // The only trust root if given; otherwise the system's are used.
@@ -45,6 +41,10 @@ struct Config {
   std::optional<ExecPlugin> exec;
   std::vector<std::pair<std::string, std::string>> headers;  // Sent with every request.
   std::string default_namespace = "default";
+
+  [[nodiscard]] http::Endpoint endpoint() const {
+    return {server, proxy, tls_server_name, skip_verification};
+  }
 };
 
 // Takes the first that exists of `kubeconfig`, the KUBECONFIG list, the pod's service account and

@@ -4,7 +4,7 @@
 
 #include <boost/algorithm/string/trim.hpp>
 
-#include "encoding/limits.h"
+#include "api/limits.h"
 #include "runtime/event_loop.h"
 #include "runtime/file.h"
 
@@ -29,16 +29,15 @@ Result<Ok> ReadInto(std::string& value, const Material& material) {
 
 }  // namespace
 
-Result<std::unique_ptr<Credentials>> Credentials::Load(Config config) {
-  auto credentials = std::make_unique<Credentials>();
-  credentials->config_ = std::move(config);
+Result<std::unique_ptr<Credentials>> Credentials::Load(EventLoop& loop, Config config) {
+  auto credentials = std::make_unique<Credentials>(loop, std::move(config));
   if (const Result<Ok> read = credentials->ReadFiles(); !read) return read.error();
   return credentials;
 }
 
 Result<Ok> Credentials::ReadFiles() {
-  reread_at_ = SteadyNow() + kRereadPeriod;
-  TlsMaterial material = material_;
+  reread_at_ = loop_.now() + kRereadPeriod;
+  http::TlsMaterial material = material_;
   std::string token = token_;
   if (auto read = ReadInto(material.authority, config_.authority); !read) return read;
   if (auto read = ReadInto(material.certificate, config_.certificate); !read) return read;
@@ -47,12 +46,12 @@ Result<Ok> Credentials::ReadFiles() {
   return Adopt(material, std::move(token));
 }
 
-Result<Ok> Credentials::Adopt(const TlsMaterial& material, std::string token) {
+Result<Ok> Credentials::Adopt(const http::TlsMaterial& material, std::string token) {
   if (std::ranges::any_of(token, [](char c) { return c < ' ' || c > '~'; })) {
     return Error{"the token has a line break or another character that a header cannot hold"};
   }
   if (!tls_ || material != material_) {
-    auto tls = TlsPolicy::Create(config_, material);
+    auto tls = http::TlsPolicy::Create(config_.endpoint(), material);
     if (!tls) return tls.error();
     tls_ = std::move(*tls);
     material_ = material;
@@ -62,7 +61,7 @@ Result<Ok> Credentials::Adopt(const TlsMaterial& material, std::string token) {
 }
 
 bool Credentials::Prepare(const std::function<void()>& on_ready) {
-  const Instant now = SteadyNow();
+  const Instant now = loop_.now();
   if (now >= reread_at_) {
     if (const Result<Ok> read = ReadFiles(); !read) {
       LOG(WARNING) << "keeping the previous credentials: " << read.error().message;
@@ -83,7 +82,7 @@ void Credentials::StartPlugin(const std::function<void()>& on_ready) {
   plugin_running_ = true;
   plugin_thread_ =
       std::jthread([this, on_ready, alive = std::weak_ptr(alive_)](const std::stop_token& stop) {
-        Post([this, on_ready, alive, result = RunPlugin(*config_.exec, stop)] {
+        loop_.Post([this, on_ready, alive, result = RunPlugin(*config_.exec, stop)] {
           if (alive.expired()) return;
           FinishPlugin(result);
           on_ready();
@@ -93,21 +92,21 @@ void Credentials::StartPlugin(const std::function<void()>& on_ready) {
 
 void Credentials::FinishPlugin(const Result<PluginCredential>& result) {
   plugin_running_ = false;
-  const Instant now = plugin_ran_at_ = SteadyNow();
+  const Instant now = plugin_ran_at_ = loop_.now();
   const Result<Ok> adopted =
       result ? Adopt({material_.authority, result->certificate, result->key}, result->token)
              : result.error();
   if (!adopted) {
     LOG(WARNING) << adopted.error().message;
     if (now >= plugin_valid_until_) problem_ = adopted.error().message;
-    plugin_due_at_ = now + plugin_backoff_.Next();
+    plugin_due_at_ = now + plugin_backoff_.Next(loop_);
     return;
   }
   problem_.clear();
   plugin_backoff_.Reset();
   // The plugin runs on this machine, so its expiry is on this machine's clock.
   constexpr Timestamp::duration kMaxLifetime = std::chrono::days{365};
-  const auto wall = std::chrono::floor<Timestamp::duration>(std::chrono::system_clock::now());
+  const Timestamp wall = loop_.system_time();
   const Duration life = std::clamp<Timestamp::duration>(
       result->expires ? *result->expires - wall : kMaxLifetime, kMinPluginGap, kMaxLifetime);
   plugin_valid_until_ = now + life;

@@ -15,7 +15,9 @@ class Credentials {
  public:
   // Fails if a file is unreadable or holds the wrong thing. Later, such a file keeps its last
   // value.
-  static Result<std::unique_ptr<Credentials>> Load(Config config);
+  static Result<std::unique_ptr<Credentials>> Load(EventLoop& loop, Config config);
+
+  Credentials(EventLoop& loop, Config config) : loop_(loop), config_(std::move(config)) {}
 
   // Renews what is due. False while a request has to wait for the plugin: `on_ready` is then called
   // once it has finished.
@@ -28,18 +30,19 @@ class Credentials {
   [[nodiscard]] const std::string& problem() const { return problem_; }
   [[nodiscard]] const std::string& token() const { return token_; }
   // A new object whenever its material has changed.
-  [[nodiscard]] const std::shared_ptr<TlsPolicy>& tls() const { return tls_; }
+  [[nodiscard]] const std::shared_ptr<http::TlsPolicy>& tls() const { return tls_; }
   [[nodiscard]] const Config& config() const { return config_; }
 
  private:
   Result<Ok> ReadFiles();
-  Result<Ok> Adopt(const TlsMaterial& material, std::string token);
+  Result<Ok> Adopt(const http::TlsMaterial& material, std::string token);
   void StartPlugin(const std::function<void()>& on_ready);
   void FinishPlugin(const Result<PluginCredential>& result);
 
+  EventLoop& loop_;
   Config config_;
-  TlsMaterial material_;
-  std::shared_ptr<TlsPolicy> tls_;
+  http::TlsMaterial material_;
+  std::shared_ptr<http::TlsPolicy> tls_;
   std::string token_;
   std::string problem_;
   Instant reread_at_;

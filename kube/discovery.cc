@@ -35,72 +35,66 @@ std::map<std::string, Discovery::Kind, std::less<>> DecodeKinds(JsonView list,
 
 }  // namespace
 
-const Discovery::Document& Discovery::Fetch(std::string_view group, std::string_view version) {
+const Loadable<Discovery::Contents, ApiError>& Discovery::Fetch(std::string_view group,
+                                                                std::string_view version) {
   Document& document = groups_[std::string(group)][std::string(version)];
-  const Duration age = SteadyNow() - document.asked_at;
-  const bool due =
-      !document.error || age > (document.invalidated ? Duration(kInvalidatedTtl) : kTtl);
-  if (!due || document.call) return document;
-  std::string path = group.empty() ? "/api" : "/apis/" + Escape(group);
-  if (!version.empty()) path += '/' + Escape(version);
-  document.asked_at = SteadyNow();
+  const Instant now = client_.loop().now();
+  const Duration ttl = document.invalidated ? Duration(kInvalidatedTtl) : kTtl;
+  if (document.call || (!document.contents.pending() && now - document.asked_at <= ttl))
+    return document.contents;
+
+  std::string path = group.empty() ? "/api" : "/apis/" + http::Escape(group);
+  if (!version.empty()) path += '/' + http::Escape(version);
+  document.asked_at = now;
   document.call = client_.SendForJson(
       {.lane = Lane::kQuery, .resource = "discovery", .path = path},
       [this, &document, served = Resource{std::string(group), std::string(version), ""}](
           const JsonReply& reply) { OnAnswer(document, served, reply); });
-  return document;
+  return document.contents;
 }
 
 void Discovery::OnAnswer(Document& document, const Resource& served, const JsonReply& reply) {
   document.call.reset();
   document.invalidated = !reply;
-  Document next{.error = ""};
+  Loadable<Contents, ApiError> next;
   if (reply) {
-    next.versions = DecodeVersions(*reply);
-    next.kinds = DecodeKinds(*reply, served);
+    next = Contents{DecodeVersions(*reply), DecodeKinds(*reply, served)};
   } else if (reply.error().code == kNotFound) {
-    next.error = fmt::format("the server has no API group {}", served.group);
-  } else if (document.error == "") {
-    return;  // A passing fault is no reason to forget a good answer.
+    next = reply.error().Saying(fmt::format("the server has no API group {}", served.group));
+  } else if (document.contents) {
+    return;  // A transient failure is no reason to forget a good answer.
   } else {
-    next.error = fmt::format("cannot discover the API group \"{}\": {}", served.group,
-                             reply.error().message);
+    next = reply.error().Saying(fmt::format("cannot discover the API group \"{}\": {}",
+                                            served.group, reply.error().message));
   }
-  if (next.error == document.error && next.versions == document.versions &&
-      next.kinds == document.kinds) {
-    return;
-  }
-  document.error = std::move(next.error);
-  document.versions = std::move(next.versions);
-  document.kinds = std::move(next.kinds);
-  on_answer_();
+  if (std::exchange(document.contents, next) != next) on_answer_();
 }
 
-std::optional<Result<std::vector<std::string>>> Discovery::VersionsOf(std::string_view group) {
+Loadable<std::vector<std::string>, ApiError> Discovery::VersionsOf(std::string_view group) {
   if (group.empty()) return std::vector<std::string>{"v1"};
-  const Document& document = Fetch(group, "");
-  if (!document.error) return std::nullopt;
-  if (!document.error->empty()) return Error{*document.error};
-  return document.versions;
+  const auto& contents = Fetch(group, "");
+  return contents ? contents->versions : contents.As<std::vector<std::string>>();
 }
 
-std::optional<Result<Discovery::Kind>> Discovery::FindKind(std::string_view group,
-                                                           std::string_view kind) {
+Loadable<Discovery::Kind, ApiError> Discovery::FindKind(std::string_view group,
+                                                        std::string_view kind) {
   const auto versions = VersionsOf(group);
-  if (!versions) return std::nullopt;
-  if (!*versions) return versions->error();
-  std::string error = fmt::format("no matches for kind \"{}\" in group \"{}\"", kind, group);
-  for (const std::string& version : **versions) {
-    const Document& document = Fetch(group, version);
-    if (!document.error) return std::nullopt;
-    if (const Kind* found = FindIn(document.kinds, kind)) return *found;
-    if (!document.error->empty()) error = *document.error;
+  if (!versions) return versions.As<Kind>();
+  ApiError error{.message = fmt::format("no matches for kind \"{}\" in group \"{}\"", kind, group)};
+  for (const std::string& version : *versions) {
+    const auto& contents = Fetch(group, version);
+    if (contents.pending()) return Pending{};
+    if (contents.failed()) {
+      error = contents.error();
+    } else if (const Kind* found = FindIn(contents->kinds, kind)) {
+      return *found;
+    }
   }
   // It may have been installed since.
   Invalidate(group);
   Fetch(group, group.empty() ? "v1" : "");
-  for (const std::string& version : **versions) Fetch(group, version);
-  return Error{error};
+  for (const std::string& version : *versions) Fetch(group, version);
+  return error;
 }
 
 void Discovery::Invalidate(std::string_view group) {

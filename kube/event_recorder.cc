@@ -5,7 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "encoding/yaml.h"
+#include "api/text_map.h"
+#include "encoding/json.h"
 
 namespace ballast::kube {
 namespace {
@@ -15,10 +16,11 @@ constexpr std::size_t kMaxQueuedEvents = 2048;
 constexpr int kEventBurst = 25;
 constexpr std::chrono::minutes kEventRefill{5};
 
-std::string EventName(std::string_view object, Timestamp now) {
+std::string EventName(std::string_view object, Timestamp now, EventLoop& loop) {
   constexpr std::size_t kMaxPrefixLength = 200;
   object = object.substr(0, kMaxPrefixLength);
-  const Duration unique = now.time_since_epoch() + RandomBetween({}, std::chrono::nanoseconds{999});
+  const Duration unique =
+      now.time_since_epoch() + loop.RandomBetween({}, std::chrono::nanoseconds{999});
   return fmt::format("{}.{:x}", object.substr(0, object.find_last_not_of(".-") + 1),
                      unique.count());
 }
@@ -35,22 +37,22 @@ EventRecorder::Series& EventRecorder::SeriesFor(std::string key) {
     recent_.pop_back();
   }
   recent_.push_front(
-      {std::move(key), TokenBucket(1 / Seconds(kEventRefill), kEventBurst, SteadyNow())});
+      {std::move(key), TokenBucket(1 / Seconds(kEventRefill), kEventBurst, client_.loop().now())});
   by_key_[recent_.front().key] = recent_.begin();
   return recent_.front();
 }
 
-void EventRecorder::Record(const Subject& subject, EventType type, std::string_view reason,
+void EventRecorder::Record(const InvolvedObject& object, EventType type, std::string_view reason,
                            std::string_view message) {
   const Now now = client_.now();
-  Series& series = SeriesFor(subject.uid + std::string(reason));
+  Series& series = SeriesFor(object.uid + std::string(reason));
   const bool repeat = series.count > 0 && series.message == message;
   if (repeat) ++series.count;
   // A lasting fault would otherwise cost a request for each object in each period.
   if (repeat && now.instant - series.sent_at < series.repeat_gap) return;
   if (calls_.size() >= kMaxQueuedEvents || !series.allowance.TryTake(now.instant)) return;
   if (!repeat) {
-    series.name = EventName(subject.ref.name, now.wall);
+    series.name = EventName(object.ref.name, now.wall, client_.loop());
     series.message = message;
     series.first = now.wall;
     series.count = 1;
@@ -59,16 +61,16 @@ void EventRecorder::Record(const Subject& subject, EventType type, std::string_v
       repeat ? std::min<Duration>(4 * (now.instant - series.sent_at), kEventRefill) : Duration{};
   series.sent_at = now.instant;
 
-  const std::string ns = subject.ns.empty() ? "default" : subject.ns;
+  const std::string ns = object.ns.empty() ? "default" : object.ns;
   const nlohmann::json tally = {{"count", series.count},
                                 {"lastTimestamp", FormatTimestamp(now.wall)}};
   nlohmann::json event = {{"metadata", {{"name", series.name}, {"namespace", ns}}},
                           {"involvedObject",
-                           {{"apiVersion", subject.ref.api_version},
-                            {"kind", subject.ref.kind},
-                            {"namespace", subject.ns},
-                            {"name", subject.ref.name},
-                            {"uid", subject.uid}}},
+                           {{"apiVersion", object.ref.api_version},
+                            {"kind", object.ref.kind},
+                            {"namespace", object.ns},
+                            {"name", object.ref.name},
+                            {"uid", object.uid}}},
                           {"type", type == EventType::kNormal ? "Normal" : "Warning"},
                           {"reason", reason},
                           {"message", message},

@@ -3,13 +3,12 @@
 #include <list>
 
 #include "api/autoscaler.h"
-#include "kube/cache/store.h"
 #include "kube/client.h"
 
 namespace ballast::kube {
 
 // The object that an event is about.
-struct Subject {
+struct InvolvedObject {
   ObjectRef ref;
   std::string ns;  // Empty for a cluster-scoped object.
   std::string uid;
@@ -25,7 +24,7 @@ class EventRecorder {
   EventRecorder(Client& client, std::string component)
       : client_(client), component_(std::move(component)) {}
 
-  void Record(const Subject& subject, EventType type, std::string_view reason,
+  void Record(const InvolvedObject& object, EventType type, std::string_view reason,
               std::string_view message);
 
  private:

@@ -11,9 +11,8 @@
 #include <cstring>
 #include <thread>
 
+#include "api/limits.h"
 #include "encoding/json_view.h"
-#include "encoding/limits.h"
-#include "runtime/event_loop.h"
 
 namespace ballast::kube {
 namespace {
@@ -62,12 +61,13 @@ Result<pid_t> Spawn(const ExecPlugin& plugin, int output) {
 
 Result<std::string> AwaitOutput(pid_t child, int input, const std::stop_token& stop) {
   constexpr std::chrono::milliseconds kPoll{10};
-  const Instant deadline = SteadyNow() + kPluginDeadline;
+  const Instant deadline = std::chrono::steady_clock::now() + kPluginDeadline;
   std::string output;
   std::array<char, 4096> block{};
   int status = 0;
   bool exited = false;
-  while (SteadyNow() < deadline && !stop.stop_requested() && output.size() <= kMebibyte) {
+  while (std::chrono::steady_clock::now() < deadline && !stop.stop_requested() &&
+         output.size() <= kMebibyte) {
     if (const ssize_t count = read(input, block.data(), block.size()); count > 0) {
       output.append(block.data(), count);
     } else if (exited) {

@@ -7,15 +7,15 @@
 #include <nlohmann/json.hpp>
 
 #include "api/arithmetic.h"
-#include "encoding/yaml.h"
+#include "encoding/json.h"
 
 namespace ballast::kube {
 namespace {
 
-std::string NewIdentity() {
+std::string NewIdentity(EventLoop& loop) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}_{:016x}", host.data(), RandomBetween({}, Duration::max()).count());
+  return fmt::format("{}_{:016x}", host.data(), loop.RandomBetween({}, Duration::max()).count());
 }
 
 }  // namespace
@@ -25,8 +25,8 @@ LeaderElection::LeaderElection(Client& client, LeaseSettings settings,
     : client_(client),
       settings_(std::move(settings)),
       on_change_(std::move(on_change)),
-      identity_(NewIdentity()),
-      deadline_timer_([this] {
+      identity_(NewIdentity(client.loop())),
+      deadline_timer_(client.loop(), [this] {
         leads_until_ = {};
         LOG(WARNING) << "no longer the leader: the Lease was not renewed in time";
         on_change_(Change::kLost);
@@ -72,7 +72,7 @@ void LeaderElection::Observe(JsonView lease) {
                 std::chrono::seconds{spec["leaseDurationSeconds"].Int().value_or(0)},
                 spec["leaseTransitions"].Int().value_or(0)};
   if (record.holder != record_.holder || record.renewed != record_.renewed)
-    record_changed_at_ = SteadyNow();
+    record_changed_at_ = client_.loop().now();
   LOG_IF(INFO,
          record.holder != record_.holder && record.holder != identity_ && !record.holder.empty())
       << "standing by: the leader is " << record.holder;
@@ -86,7 +86,7 @@ void LeaderElection::OnRead(const JsonReply& reply) {
   } else {
     record_.version.clear();  // Whoever held a deleted Lease may still be acting on it.
   }
-  const Instant now = SteadyNow();
+  const Instant now = client_.loop().now();
   const Instant free_at = record_changed_at_ + record_.duration;
   if (record_.holder.empty() || record_.holder == identity_ || now >= free_at) return Claim();
   leads_until_ = {};
@@ -120,9 +120,9 @@ void LeaderElection::OnClaimed(const JsonReply& reply, Instant sent, bool was_ou
   // From when it was sent, since others may count from any moment after that.
   leads_until_ = sent + settings_.renew_deadline;
   attempt_timer_.FireAt(sent + settings_.retry_period);
-  const bool is_news = !deadline_timer_.pending() || !has_led_;
+  const bool is_change = !deadline_timer_.pending() || !has_led_;
   deadline_timer_.FireAt(leads_until_);
-  if (!is_news) return;
+  if (!is_change) return;
   LOG(INFO) << "became the leader, as " << identity_;
   on_change_(std::exchange(has_led_, true) ? Change::kRegained : Change::kGained);
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "http/url.h"
 #include "kube/client.h"
+#include "kube/resource.h"
 
 namespace ballast::kube {
 
@@ -26,7 +26,7 @@ class LeaderElection {
   LeaderElection(Client& client, LeaseSettings settings, std::function<void(Change)> on_change);
 
   // Reads the clock, so that a process that was paused past its deadline knows at once.
-  [[nodiscard]] bool IsLeader() const { return SteadyNow() < leads_until_; }
+  [[nodiscard]] bool IsLeader() const { return client_.loop().now() < leads_until_; }
 
   // Stops competing and frees the Lease, if it is ours. Only for when no write is under way.
   void Release(std::function<void()> on_done);
@@ -61,7 +61,7 @@ class LeaderElection {
   bool has_led_ = false;
   std::string last_error_;
   Call call_;
-  Timer attempt_timer_{[this] { Attempt(); }};
+  Timer attempt_timer_{client_.loop(), [this] { Attempt(); }};
   Timer deadline_timer_;  // Pending exactly while `on_change_` believes that we lead.
 };
 

@@ -1,5 +1,6 @@
 #include "metrics/query_pool.h"
 
+#include <algorithm>
 #include <set>
 
 #include "metrics/resource/usage_table.h"
@@ -7,95 +8,143 @@
 namespace ballast::metrics {
 namespace {
 
-constexpr std::chrono::seconds kQueryTimeout{10};
-constexpr std::size_t kCrowd = 32;
+constexpr std::size_t kMaxPollsWithoutJitter = 32;
+constexpr std::chrono::seconds kMaxRetryDelay{15};
+
+// A sample of a pod that we have yet to see goes into `series`. One of a foreign pod is dropped.
+void AssignToPods(const Samples& samples, const ReadRequest& request, Value& value) {
+  std::vector<bool> matched(samples.size());
+  const auto find = [&](const Pod* pod) -> std::optional<Sample> {
+    const NameHash name = HashName(pod->name);
+    const auto found = std::ranges::lower_bound(samples, name, {}, &Samples::value_type::first);
+    if (found == samples.end() || found->first != name) return std::nullopt;
+    matched[found - samples.begin()] = true;
+    return found->second;
+  };
+  for (const Pod* pod : request.pods) value.per_pod.push_back(find(pod));
+  for (const Pod* pod : request.foreign_pods) find(pod);
+  for (std::size_t i = 0; i < samples.size(); ++i) {
+    if (!matched[i]) value.series.push_back(samples[i].second);
+  }
+}
 
 }  // namespace
 
+// One query, and its latest answer.
 class QueryPool::Poll {
  public:
-  Poll(QueryPool& pool, std::map<Key, std::weak_ptr<Poll>>::iterator entry, Query query)
+  struct Reader {
+    std::function<void(bool)> on_read;
+    Duration period{};
+  };
+
+  Poll(QueryPool& pool, Polls::iterator entry, Query query)
       : pool_(pool), entry_(entry), query_(std::move(query)) {
     timer_.FireAfter({});
   }
   ~Poll() { pool_.polls_.erase(entry_); }
 
-  void Add(QuerySubscription* subscriber) {
-    subscribers_.insert(subscriber);
-    if (answer_ && !call_) timer_.FireBy(asked_at_ + subscriber->period_);
+  void Add(const Reader& reader) {
+    readers_.insert(&reader);
+    if (answer_ && !call_) timer_.FireBy(sent_at_ + reader.period);
   }
-  void Remove(QuerySubscription* subscriber) { subscribers_.erase(subscriber); }
+  void Remove(const Reader& reader) { readers_.erase(&reader); }
 
-  [[nodiscard]] const Query& query() const { return query_; }
-  [[nodiscard]] ReadingId id() const { return id_; }
+  [[nodiscard]] const std::string& key() const { return query_.key; }
 
-  [[nodiscard]] const Answer* answer() const {
-    static const Answer overdue{"the query is still waiting behind others that do not answer"};
-    const bool is_overdue = call_ && SteadyNow() - asked_at_ > 2 * kQueryTimeout;
-    if (is_overdue && (!answer_ || answer_->failure.empty())) return &overdue;
-    return answer_ ? &*answer_ : nullptr;
+  Loadable<Value, MetricError> Read(const ReadRequest& request) const {
+    if (answer_ && !*answer_) return answer_->error();
+    if (call_ && pool_.loop_.now() - sent_at_ > 2 * kQueryTimeout)
+      return MetricError{.message = "the query is still waiting behind others that do not answer"};
+    if (!answer_) return Pending{};
+    Value value{.id = id_};
+    AssignToPods(**answer_, request, value);
+    return value;
   }
 
  private:
-  void Ask() {
-    asked_at_ = SteadyNow();
-    call_ = query_.client->SendForJson(
-        {.lane = timed_out_ ? kube::Lane::kSlowQuery : kube::Lane::kQuery,
-         .method = query_.form.empty() ? kube::Method::kGet : kube::Method::kPostForm,
-         .resource = query_.api,
-         .path = query_.path,
-         .body = query_.form,
-         .timeout = kQueryTimeout},
-        [this](const kube::JsonReply& reply) { OnReply(reply); });
+  [[nodiscard]] bool Failed(MetricError::Kind kind) const {
+    return answer_ && !*answer_ && answer_->error().kind == kind;
   }
 
-  void OnReply(const kube::JsonReply& reply) {
+  void Send() {
+    sent_at_ = pool_.loop_.now();
+    call_ = query_.send(Failed(MetricError::Kind::kTimedOut),
+                        [this](Answer answer) { OnAnswer(std::move(answer)); });
+  }
+
+  void OnAnswer(Answer answer) {
     call_.reset();
-    timed_out_ = !reply && reply.error().kind == kube::ApiError::Kind::kTimedOut;
-    Answer answer = reply ? query_.decode(*reply)
-                          : Answer{"cannot query " + query_.api + ": " + reply.error().message};
-    const bool dated = std::ranges::all_of(
-        answer.samples, [](const auto& each) { return each.second.at.has_value(); });
-    if (!dated || answer != answer_) id_ = NewReadingId();
+    // Only a sample's timestamp can show that an equal value is the same reading.
+    const bool repeated =
+        answer && answer_ && *answer_ && *answer == **answer_ &&
+        std::ranges::all_of(*answer, [](const auto& each) { return each.second.at.has_value(); });
+    if (!repeated) id_ = NewReadingId();
 
     Duration period = Duration::max();
-    for (const QuerySubscription* subscriber : subscribers_)
-      period = std::min(period, subscriber->period_);
+    for (const Reader* reader : readers_) period = std::min(period, reader->period);
     // Polls that began together, as at start, would otherwise stay in one burst for ever.
-    if (!answer_ && pool_.polls_.size() > kCrowd) period = RandomBetween(period / 4, period);
-    // After a fault the next try comes soon enough for work to resume promptly.
-    if (!reply) period = std::min<Duration>(period, std::chrono::seconds{15});
-    timer_.FireAt(asked_at_ + period);
+    if (!answer_ && pool_.polls_.size() > kMaxPollsWithoutJitter)
+      period = pool_.loop_.RandomBetween(period / 4, period);
     answer_ = std::move(answer);
-    for (const QuerySubscription* subscriber : subscribers_) subscriber->on_answer_();
+    if (!*answer_ && !Failed(MetricError::Kind::kInvalid))
+      period = std::min<Duration>(period, kMaxRetryDelay);
+    timer_.FireAt(sent_at_ + period);
+    for (const Reader* reader : readers_) reader->on_read(true);
   }
 
   QueryPool& pool_;
-  std::map<Key, std::weak_ptr<Poll>>::iterator entry_;
+  Polls::iterator entry_;
   Query query_;
-  std::set<QuerySubscription*> subscribers_;
+  std::set<const Reader*> readers_;
   std::optional<Answer> answer_;
   ReadingId id_{};
-  Instant asked_at_;
-  bool timed_out_ = false;
-  kube::Call call_;
-  Timer timer_{[this] { Ask(); }};
+  Instant sent_at_;
+  Subscription call_;
+  Timer timer_{pool_.loop_, [this] { Send(); }};
 };
 
-QueryPool::QuerySubscription::QuerySubscription(QueryPool& pool, std::string_view ns, Query query,
-                                                Duration period, std::function<void()> on_answer)
-    : period_(period), on_answer_(std::move(on_answer)) {
-  const auto entry =
-      pool.polls_.try_emplace({query.client, std::string(ns), query.path + query.form}).first;
-  poll_ = entry->second.lock();
-  if (!poll_) entry->second = poll_ = std::make_shared<Poll>(pool, entry, std::move(query));
-  poll_->Add(this);
+class QueryPool::PolledWatch final : public Watch {
+ public:
+  PolledWatch(QueryPool& pool, WatchRequest request, MakeQuery make_query)
+      : pool_(pool),
+        cluster_(request.cluster),
+        ns_(request.ns),
+        make_query_(std::move(make_query)),
+        reader_{std::move(request.on_read)} {}
+  ~PolledWatch() override { Suspend(); }
+
+  Loadable<Value, MetricError> Read(const ReadRequest& request) override {
+    Loadable<Query, MetricError> query = make_query_(cluster_, ns_, request);
+    if (query.failed()) Suspend();
+    if (!query) return query.As<Value>();
+    if (!poll_ || poll_->key() != query->key) {
+      Suspend();
+      const auto entry = pool_.polls_.try_emplace({std::string(ns_), query->key}).first;
+      poll_ = entry->second.lock();
+      if (!poll_) entry->second = poll_ = std::make_shared<Poll>(pool_, entry, std::move(*query));
+      reader_.period = request.rules.sync_period;
+      poll_->Add(reader_);
+    }
+    return poll_->Read(request);
+  }
+
+  void Suspend() override {
+    if (poll_) poll_->Remove(reader_);
+    poll_.reset();
+  }
+
+ private:
+  QueryPool& pool_;
+  ClusterApis cluster_;
+  std::string_view ns_;
+  MakeQuery make_query_;
+  Poll::Reader reader_;
+  std::shared_ptr<Poll> poll_;
+};
+
+std::unique_ptr<Watch> QueryPool::StartWatch(WatchRequest request, MakeQuery make_query) {
+  return std::make_unique<PolledWatch>(*this, std::move(request), std::move(make_query));
 }
-
-QueryPool::QuerySubscription::~QuerySubscription() { poll_->Remove(this); }
-
-const Query& QueryPool::QuerySubscription::query() const { return poll_->query(); }
-const Answer* QueryPool::QuerySubscription::answer() const { return poll_->answer(); }
-ReadingId QueryPool::QuerySubscription::id() const { return poll_->id(); }
 
 }  // namespace ballast::metrics

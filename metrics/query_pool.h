@@ -2,42 +2,45 @@
 
 #include <map>
 
-#include "metrics/adapter/adapter_source.h"
+#include "metrics/source.h"
+#include "runtime/event_loop.h"
+#include "runtime/subscription.h"
 
 namespace ballast::metrics {
 
-// Asks each distinct query once in each period, in the background, for as long as anyone subscribes
-// to it. Queries that timed out last time go in a small lane of their own. Loop only.
+inline constexpr std::chrono::seconds kQueryTimeout{10};
+
+// For a per-pod metric, by the pod's name, sorted and without duplicates.
+using Samples = std::vector<std::pair<NameHash, Sample>>;
+using Answer = Result<Samples, MetricError>;
+
+// One question to a server, in any protocol.
+struct Query {
+  std::string key;  // Equal for queries that may share an answer.
+  // Asks once, and answers later, within kQueryTimeout of sending, unless the result is dropped.
+  // `slow` says that it timed out last time, so it should not take a healthy query's place.
+  std::function<Subscription(bool slow, std::function<void(Answer)> on_answer)> send;
+};
+
+// Watches for sources that have to be polled. Each distinct query of a namespace is sent once in
+// each sync period, for as long as any watch reads it. Loop only.
 class QueryPool {
-  class Poll;
-
  public:
-  class QuerySubscription {
-   public:
-    // `on_answer` follows every answer or failure, and must not end any subscription.
-    QuerySubscription(QueryPool& pool, std::string_view ns, Query query, Duration period,
-                      std::function<void()> on_answer);
-    QuerySubscription(const QuerySubscription&) = delete;
-    QuerySubscription& operator=(const QuerySubscription&) = delete;
-    ~QuerySubscription();
+  // Called on each read, since a selector or an API's version may have changed.
+  using MakeQuery = std::function<Loadable<Query, MetricError>(
+      const ClusterApis& cluster, std::string_view ns, const ReadRequest& request)>;
 
-    [[nodiscard]] const Query& query() const;
-    // Null until the first has come.
-    [[nodiscard]] const Answer* answer() const;
-    [[nodiscard]] ReadingId id() const;
+  explicit QueryPool(EventLoop& loop) : loop_(loop) {}
 
-   private:
-    friend class Poll;
-
-    Duration period_;
-    std::function<void()> on_answer_;
-    std::shared_ptr<Poll> poll_;
-  };
+  [[nodiscard]] std::unique_ptr<Watch> StartWatch(WatchRequest request, MakeQuery make_query);
 
  private:
-  using Key =
-      std::tuple<const kube::Client*, std::string, std::string>;  // With namespace and path.
-  std::map<Key, std::weak_ptr<Poll>> polls_;
+  class Poll;
+  class PolledWatch;
+  using Polls = std::map<std::pair<std::string, std::string>, std::weak_ptr<Poll>>;
+
+  EventLoop& loop_;
+  Polls polls_;  // By namespace and key.
 };
 
 }  // namespace ballast::metrics

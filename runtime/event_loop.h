@@ -1,66 +1,82 @@
 #pragma once
 
+#include <pthread.h>
+
+#include <cstdint>
 #include <functional>
-#include <future>
 #include <map>
 
 #include "api/time.h"
 
-// The process has one event loop: the thread on which the HTTP library does its I/O. Everything in
-// kube/, metrics/ and controller/ lives and runs there, so none of it needs a lock.
 namespace ballast {
 
-// Runs `work` on the loop, later. Safe on any thread.
-void Post(std::function<void()> work);
+class Timer;
 
-// Runs `work` on the loop and waits for its result. Only for other threads.
-template <typename Work>
-auto RunOnLoop(Work work) {
-  auto task = std::make_shared<std::packaged_task<decltype(work())()>>(std::move(work));
-  auto result = task->get_future();
-  Post([task] { (*task)(); });
-  return result.get();
-}
+// The thread on which caches and controllers run, with its clock, timers and random numbers. Code
+// marked "loop only" runs here and so needs no lock. Tests pass in a loop with a manual clock.
+class EventLoop {
+ public:
+  EventLoop(const EventLoop&) = delete;
+  EventLoop& operator=(const EventLoop&) = delete;
+  virtual ~EventLoop() = default;
 
-// Lets another thread own an object that lives on the loop.
-struct DeleteOnLoop {
-  void operator()(auto* object) const {
-    RunOnLoop([object] { delete object; });
-  }
+  [[nodiscard]] virtual Instant now() const = 0;
+  // This machine's wall clock. Decisions use the cluster's: see kube::Client::now.
+  [[nodiscard]] virtual Timestamp system_time() const = 0;
+
+  // Runs `work` on the loop, later. Safe on any thread.
+  virtual void Post(std::function<void()> work) = 0;
+
+  // Uniform, with both ends included. Loop only.
+  [[nodiscard]] virtual Duration RandomBetween(Duration low, Duration high) = 0;
+
+  // Aborts on any other thread.
+  void CheckOnLoop() const;
+
+ protected:
+  EventLoop() = default;  // On the loop's thread.
+
+  // Asks for one call of RunDueTimers at this time, in place of any asked for earlier.
+  virtual void SetAlarm(Instant at) = 0;
+  void RunDueTimers();
+
+ private:
+  friend class Timer;
+
+  pthread_t thread_ = pthread_self();
+  std::multimap<Instant, Timer*> timers_;
+  Instant alarm_at_ = Instant::max();
 };
-template <typename T>
-using OnLoop = std::unique_ptr<T, DeleteOnLoop>;
-
-[[nodiscard]] inline Instant SteadyNow() { return std::chrono::steady_clock::now(); }
 
 // Calls back on the loop, unless it is cancelled or destroyed first. It is cheap enough to have one
-// for each object, and may be destroyed by its own callback.
+// for each object, and may be destroyed by its own callback. Loop only.
 class Timer {
  public:
-  explicit Timer(std::function<void()> callback) : callback_(std::move(callback)) {}
+  Timer(EventLoop& loop, std::function<void()> callback)
+      : loop_(loop), callback_(std::move(callback)), position_(loop.timers_.end()) {}
   Timer(const Timer&) = delete;
   Timer& operator=(const Timer&) = delete;
   ~Timer() { Cancel(); }
 
   void FireAt(Instant due);
-  void FireAfter(Duration delay) { FireAt(SteadyNow() + delay); }
-  // Like FireAt, but an earlier pending time stands.
+  void FireAfter(Duration delay) { FireAt(loop_.now() + delay); }
+  // Like FireAt, but keeps an earlier pending time.
   void FireBy(Instant due) {
-    if (!pending_ || due < due_) FireAt(due);
+    if (!pending() || due < due_) FireAt(due);
   }
   void Cancel();
 
-  [[nodiscard]] bool pending() const { return pending_; }
+  [[nodiscard]] bool pending() const { return position_ != loop_.timers_.end(); }
   [[nodiscard]] Instant due() const { return due_; }
+  [[nodiscard]] EventLoop& loop() const { return loop_; }
 
  private:
-  class Schedule;
-  using Queue = std::multimap<Instant, Timer*>;
+  friend class EventLoop;
 
+  EventLoop& loop_;
   std::function<void()> callback_;
-  Queue::iterator position_;
+  std::multimap<Instant, Timer*>::iterator position_;
   Instant due_;
-  bool pending_ = false;
 };
 
 }  // namespace ballast

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "encoding/limits.h"
+#include "api/limits.h"
 
 namespace ballast {
 

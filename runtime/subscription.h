@@ -6,36 +6,32 @@
 
 namespace ballast {
 
-// Undoes a registration when it is dropped.
+// Keeps a listener registered, a cache in use or a request going, until its last copy is dropped.
 using Subscription = std::shared_ptr<void>;
 
-[[nodiscard]] inline Subscription OnUnsubscribe(std::function<void()> undo) {
-  struct Undo {
-    explicit Undo(std::function<void()> work) : run(std::move(work)) {}
-    Undo(const Undo&) = delete;
-    ~Undo() { run(); }
-
-    std::function<void()> run;
-  };
-  return std::make_shared<Undo>(std::move(undo));
+[[nodiscard]] Subscription OnUnsubscribe(auto undo) {
+  static char not_null = 0;
+  return {&not_null, [undo = std::move(undo)](void* /*unused*/) { undo(); }};
 }
 
-// Tells listeners of a change. It must outlive their registrations, and a listener must not drop
-// one while it is being called.
+// A list of listeners. It must outlive their subscriptions, and a listener must not drop one while
+// it is being called. Subscribing is const, since it changes nothing that the owner reports.
 template <typename... Arguments>
 class Signal {
  public:
-  [[nodiscard]] Subscription Subscribe(std::function<void(Arguments...)> listener) {
+  using Listener = std::function<void(Arguments...)>;
+
+  [[nodiscard]] Subscription Subscribe(Listener listener) const {
     const auto position = listeners_.insert(listeners_.end(), std::move(listener));
     return OnUnsubscribe([this, position] { listeners_.erase(position); });
   }
 
-  void operator()(Arguments... arguments) const {
+  void Notify(Arguments... arguments) {
     for (const auto& listener : listeners_) listener(arguments...);
   }
 
  private:
-  std::list<std::function<void(Arguments...)>> listeners_;
+  mutable std::list<Listener> listeners_;
 };
 
 }  // namespace ballast

@@ -1,23 +1,21 @@
 #include "server/endpoints.h"
 
 #include "server/gauge_writer.h"
-#include "server/units.h"
 
 namespace ballast::server {
 namespace {
 
 using controller::Reconciler;
 
-void WriteAutoscalers(GaugeWriter& gauges, controller::AutoscalerController& autoscaling) {
+void WriteAutoscalers(GaugeWriter& gauges, const controller::AutoscalerController& autoscaling) {
   // `write(reconciler, labels)`, for those that this process has decided on.
   const auto family = [&](std::string_view name, std::string_view help, const auto& write) {
     gauges.Begin(name, help);
-    autoscaling.ForEach([&](const Reconciler& each) {
-      if (each.status() == nullptr) return;
-      write(each, {{"kind", NameOf(each.autoscaler().kind)},
-                   {"namespace", each.ns()},
-                   {"name", each.object().name}});
-    });
+    for (const auto& [object, each] : autoscaling.reconcilers()) {
+      if (each.status() == nullptr) continue;
+      write(each,
+            {{"kind", NameOf(object->kind)}, {"namespace", each.ns()}, {"name", object->name}});
+    }
   };
   const auto counts = [&](std::string_view name, std::string_view help,
                           int (*count)(const Reconciler&)) {
@@ -25,9 +23,9 @@ void WriteAutoscalers(GaugeWriter& gauges, controller::AutoscalerController& aut
       gauges.Add(count(each), labels);
     });
   };
-  counts("ballast_autoscaler_current_replicas", "The target's count at the latest pass.",
+  counts("ballast_autoscaler_current_replicas", "The target's count at the latest reconcile.",
          [](const Reconciler& each) { return each.status()->current_replicas; });
-  counts("ballast_autoscaler_desired_replicas", "The count that the latest pass decided on.",
+  counts("ballast_autoscaler_desired_replicas", "The count that the latest reconcile decided on.",
          [](const Reconciler& each) { return each.status()->desired_replicas; });
   counts("ballast_autoscaler_min_replicas", "The lower bound, as any schedule sets it.",
          [](const Reconciler& each) { return each.bounds().min; });
@@ -88,26 +86,28 @@ void WriteAutoscalers(GaugeWriter& gauges, controller::AutoscalerController& aut
          });
 }
 
-void WriteCaches(GaugeWriter& gauges, controller::Manager& controller) {
+void WriteCaches(GaugeWriter& gauges, controller::Manager& manager) {
   struct Worst {
     Instant heard_at = Instant::max();
     bool stale = false;
   };
   std::map<std::string, Worst> caches;
-  controller.ForEachWatchSet([&](const kube::WatchSet& watches) {
-    watches.ForEachState([&](const kube::CacheState& state) {
-      Worst& worst = caches[watches.resource().Name()];
-      worst = {std::min(worst.heard_at, state.heard_at), worst.stale || !state.fresh};
-    });
-  });
+  for (const kube::InformerBase* informer : manager.cluster().registry().informers) {
+    if (!informer->required) continue;
+    for (const auto& [scope, reflector] : informer->reflectors()) {
+      Worst& worst = caches[informer->resource().Name()];
+      worst = {std::min(worst.heard_at, reflector.state().heard_at),
+               worst.stale || !reflector.state().health};
+    }
+  }
   gauges.Begin("ballast_cache_stale", "1 while a cache is not following changes.");
   for (const auto& [name, worst] : caches) gauges.Add(worst.stale ? 1 : 0, {{"cache", name}});
-  if (const auto read_at = controller.cluster().usage().OldestRead())
+  if (const auto read_at = manager.cluster().usage().OldestRead())
     caches["pods.metrics.k8s.io"] = {*read_at};
   gauges.Begin("ballast_cache_age_seconds",
                "Time since the server last showed that a cache was current.");
   for (const auto& [name, worst] : caches)
-    gauges.Add(Seconds(SteadyNow() - worst.heard_at), {{"cache", name}});
+    gauges.Add(Seconds(manager.cluster().loop().now() - worst.heard_at), {{"cache", name}});
 }
 
 void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController& rebalancing) {
@@ -128,37 +128,37 @@ void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController&
   gauge("ballast_rebalancer_planned_moves", "Moves that the latest plan calls for.",
         std::ssize(plan.moves) + std::ssize(plan.later));
   gauge("ballast_rebalancer_moves_in_flight", "Evicted pods whose replacements are not ready.",
-        rebalancing.evictor().CountUnderWay());
+        rebalancing.evictor().CountInFlight());
   gauge("ballast_rebalancer_tainted_nodes", "Nodes that carry our taint.",
         rebalancing.taints().CountTainted());
 }
 
-std::string RenderMetrics(controller::Manager& controller) {
-  std::string page = controller.telemetry().Render();
+std::string RenderMetrics(controller::Manager& manager) {
+  std::string page = manager.telemetry().Render();
   GaugeWriter gauges(page);
   gauges.Begin("ballast_build_info", "The version of this binary.");
   gauges.Add(1, {{"version", BALLAST_VERSION}});
   gauges.Begin("ballast_leader", "1 while this process is the one that decides.");
-  gauges.Add(controller.leading() ? 1 : 0);
+  gauges.Add(manager.leading() ? 1 : 0);
   gauges.Begin("ballast_standing_back",
                "1 while the stock controller is seen acting on native HPAs.");
-  gauges.Add(controller.autoscaling().standing_back() ? 1 : 0);
-  WriteCaches(gauges, controller);
-  if (controller.rebalancing() != nullptr) WriteRebalancer(gauges, *controller.rebalancing());
-  WriteAutoscalers(gauges, controller.autoscaling());
+  gauges.Add(manager.autoscaling().standing_back() ? 1 : 0);
+  WriteCaches(gauges, manager);
+  if (manager.rebalancing() != nullptr) WriteRebalancer(gauges, *manager.rebalancing());
+  WriteAutoscalers(gauges, manager.autoscaling());
   return page;
 }
 
 }  // namespace
 
-Response ServeStatus(controller::Manager& controller, const Request& request) {
+http::Response ServeStatus(controller::Manager& manager, const http::IncomingRequest& request) {
   if (request.method != "GET" && request.method != "HEAD") return {405, "only GET is served\n"};
   if (request.path == "/metrics")
-    return {200, RenderMetrics(controller), "text/plain; version=0.0.4; charset=utf-8"};
+    return {200, RenderMetrics(manager), "text/plain; version=0.0.4; charset=utf-8"};
   if (request.path == "/healthz") return {200, "ok\n"};
   if (request.path != "/readyz") return {404, "try /metrics, /healthz or /readyz\n"};
-  const std::string waiting = controller.Unready();
-  return waiting.empty() ? Response{200, "ok\n"} : Response{503, waiting};
+  const std::string waiting = manager.Unready();
+  return waiting.empty() ? http::Response{200, "ok\n"} : http::Response{503, waiting};
 }
 
 }  // namespace ballast::server

@@ -6,6 +6,7 @@
 namespace ballast::server {
 
 // Serves /metrics, /healthz and /readyz. Loop only, so a loop that has hung fails the health check.
-[[nodiscard]] Response ServeStatus(controller::Manager& controller, const Request& request);
+[[nodiscard]] http::Response ServeStatus(controller::Manager& manager,
+                                         const http::IncomingRequest& request);
 
 }  // namespace ballast::server

@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "encoding/yaml.h"
+#include "encoding/json.h"
 #include "kube/codec/pod.h"
 #include "rebalancer/extender.h"
 
@@ -48,7 +48,8 @@ nlohmann::json Prioritize(const rebalancer::NodeLoadSnapshot* loads, const Pod& 
 
 }  // namespace
 
-Response ServeExtender(const rebalancer::NodeLoadSnapshot* loads, const Request& request) {
+http::Response ServeExtender(const rebalancer::NodeLoadSnapshot* loads,
+                             const http::IncomingRequest& request) {
   const bool filters = request.path == "/filter";
   if (!filters && request.path != "/prioritize") return {404, "try /filter or /prioritize\n"};
   if (request.method != "POST") return {405, "only POST is served\n"};

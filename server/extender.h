@@ -10,7 +10,7 @@ inline constexpr std::size_t kMaxExtenderRequestBytes = std::size_t{4} << 20;
 
 // Serves the scheduler's /filter and /prioritize calls. With no board it has no opinion, so
 // scheduling never waits for us. Safe on any thread.
-[[nodiscard]] Response ServeExtender(const rebalancer::NodeLoadSnapshot* loads,
-                                     const Request& request);
+[[nodiscard]] http::Response ServeExtender(const rebalancer::NodeLoadSnapshot* loads,
+                                           const http::IncomingRequest& request);
 
 }  // namespace ballast::server

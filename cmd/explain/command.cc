@@ -3,10 +3,14 @@
 #include <unistd.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <latch>
 
 #include "cmd/commands.h"
 #include "cmd/common_flags.h"
 #include "cmd/explain/session.h"
+#include "cmd/metric_sources.h"
+#include "cmd/session.h"
+#include "kube/config.h"
 
 DEFINE_bool(all_namespaces, false, "List the autoscalers of every namespace.");
 
@@ -17,7 +21,7 @@ namespace {
 std::optional<kube::AutoscalerKind> AutoscalerKindNamed(const std::string& text) {
   const std::string word = boost::to_lower_copy(text.substr(0, text.find('.')));
   if (word == "hpa") return kube::AutoscalerKind::kNative;
-  for (const auto kind : {kube::AutoscalerKind::kNative, kube::AutoscalerKind::kCustom}) {
+  for (const auto kind : kube::kAutoscalerKinds) {
     if (word == ResourceOf(kind).plural || word + 's' == ResourceOf(kind).plural) return kind;
   }
   return std::nullopt;
@@ -39,30 +43,29 @@ Result<Ok> TakeSubject(const std::vector<std::string>& operands, Question& quest
   return Ok{};
 }
 
-Result<Findings> RunSession(Question& question, kube::RateLimit limit,
-                            const metrics::Prometheus::Options& prometheus_options) {
-  std::promise<Result<Findings>> findings;
-  OnLoop<ExplainSession> session;
-  const Result<Ok> started = RunOnLoop([&]() -> Result<Ok> {
-    auto client = Connect(limit);
-    if (!client) return client.error();
-    auto prometheus = metrics::Prometheus::Connect(prometheus_options);
-    if (!prometheus) return prometheus.error();
-    if (question.ns.empty()) question.ns = (*client)->config().default_namespace;
+Result<Report> Answer(Question& question, kube::RateLimit limit,
+                      const MetricSourceFactory& make_sources) {
+  Result<Report> report = Error{};
+  std::latch done(1);
+  const auto start = [&](kube::Client& client) -> Result<Subscription> {
+    auto sources = make_sources(client);
+    if (!sources) return sources.error();
+    if (question.ns.empty()) question.ns = client.config().default_namespace;
     if (FLAGS_all_namespaces) question.ns.clear();
-    session.reset(new ExplainSession(
-        std::move(*client), std::move(*prometheus), question,
-        [&findings](Result<Findings> found) { findings.set_value(std::move(found)); }));
-    return Ok{};
-  });
-  if (!started) return started.error();
-  return findings.get_future().get();
+    return Subscription(std::make_shared<ExplainSession>(client, std::move(*sources), question,
+                                                         [&](Result<Report> found) {
+                                                           report = std::move(found);
+                                                           done.count_down();
+                                                         }));
+  };
+  const Result<Ok> ran = RunSession(limit, start, [&] { done.wait(); });
+  return ran ? report : ran.error();
 }
 
 bool WantsColour() {
-  const kube::Environment& environment = kube::StartingEnvironment();
-  const std::string* refusal = kube::FindIn(environment, "NO_COLOR");
-  const std::string* terminal = kube::FindIn(environment, "TERM");
+  const Environment& environment = StartingEnvironment();
+  const std::string* refusal = FindIn(environment, "NO_COLOR");
+  const std::string* terminal = FindIn(environment, "TERM");
   return isatty(STDOUT_FILENO) != 0 && (refusal == nullptr || refusal->empty()) &&
          (terminal == nullptr || *terminal != "dumb");
 }
@@ -82,21 +85,19 @@ int RunExplain(const std::vector<std::string>& operands) {
   Question question{TakeSettings(checks), TakeNamespace(checks)};
   const kube::RateLimit limit = TakeRateLimit(checks);
   const bool as_json = TakeJsonOutput(checks);
-  metrics::Prometheus::Options prometheus = TakePrometheus(checks);
-  // The list guards the operator's rights to Prometheus. These are the user's own.
-  if (prometheus.allowed.empty()) prometheus.allowed = {""};
+  const MetricSourceFactory make_sources = TakeMetricSources(checks, Identity::kUser);
   if (checks.error()) return Fail(kExitUsage, *checks.error());
   if (const Result<Ok> taken = TakeSubject(operands, question); !taken)
     return Fail(kExitUsage, taken.error());
 
-  FLAGS_minloglevel = google::GLOG_ERROR;  // What the controller would log is in the answer.
-  const Result<Findings> findings = RunSession(question, limit, prometheus);
-  if (!findings) return Fail(kExitFailure, findings.error());
-  for (const std::string& warning : findings->warnings) Fail(0, {"warning: " + warning});
+  FLAGS_minloglevel = google::GLOG_ERROR;  // What the caches would log is in the answer.
+  const Result<Report> report = Answer(question, limit, make_sources);
+  if (!report) return Fail(kExitFailure, report.error());
+  for (const std::string& warning : report->warnings) Fail(0, {"warning: " + warning});
   if (as_json) {
-    fmt::print("{}", RenderJson(findings->explanations));
+    fmt::print("{}", RenderJson(report->explanations));
   } else {
-    PrintExplanations(question, findings->explanations);
+    PrintExplanations(question, report->explanations);
   }
   return 0;
 }
@@ -113,7 +114,7 @@ Command ExplainCommand() {
       .groups = {{"What to show", {"all-namespaces", "output"}},
                  ConnectionFlags(),
                  DecisionFlags(),
-                 PrometheusFlags()},
+                 MetricSourceFlags()},
       .max_operands = 2,
       .run = RunExplain};
 }

@@ -19,21 +19,22 @@ bool StatusIsOfThisSpec(const kube::AutoscalerObject& object) {
 
 // A user may well lack the controller's right to an adapter, and its address of Prometheus. The
 // controller's own last reading, or its failure, is then the best that can be had.
-bool BorrowReading(const Evidence& evidence, std::size_t index, Reading& reading,
-                   std::vector<Remark>& unknowns) {
+bool UseStoredReading(const Evidence& evidence, std::size_t index, Reading& reading,
+                      std::vector<Finding>& unknowns) {
   const MetricSpec& metric = evidence.object.spec.metrics[index];
-  const bool lacks_server = metric.type == MetricType::kPrometheus && !evidence.can_ask_prometheus;
-  if (metric.is_per_pod() || !(lacks_server || reading.failure.ends_with("(HTTP 403)")))
+  using enum MetricError::Kind;
+  if (metric.is_per_pod() || !reading.failure ||
+      (reading.failure->kind != kNotConfigured && reading.failure->kind != kForbidden))
     return false;
-  if (lacks_server) reading.failure = "explain was given no --prometheus-url";
+  std::string& failure = reading.failure->message;
   const AutoscalerStatus& status = evidence.object.status;
   if (!StatusIsOfThisSpec(evidence.object) || index >= status.metrics.size()) return false;
   unknowns.push_back({"ReadingFromStatus", fmt::format("the reading of {} is the controller's: {}",
-                                                       TitleOf(metric), reading.failure)});
+                                                       TitleOf(metric), failure)});
   if (!status.metrics[index]) {
     const Condition* active = status.conditions.Find(kScalingActive);
-    reading.failure = "the controller has no reading";
-    if (active != nullptr && !active->status) reading.failure += ": " + active->message();
+    failure = "the controller has no reading";
+    if (active != nullptr && !active->status) failure += ": " + active->message();
     return true;
   }
   const recommender::Workload& workload = evidence.input->workload;
@@ -45,8 +46,8 @@ bool BorrowReading(const Evidence& evidence, std::size_t index, Reading& reading
 }
 
 // The stock controller records when it last scaled, but not by how much.
-void RecallLastStep(const RecommenderInput& input, const AutoscalerStatus& status, History& history,
-                    std::vector<Remark>& unknowns) {
+void RestoreLastChange(const RecommenderInput& input, const AutoscalerStatus& status,
+                       History& history, std::vector<Finding>& unknowns) {
   if (!status.last_scale_time || history.events.size() == status.scale_events.size()) return;
   recommender::ScaleEvent& step = history.events.back();
   const auto may_bind = [&](bool rising) {
@@ -61,8 +62,8 @@ void RecallLastStep(const RecommenderInput& input, const AutoscalerStatus& statu
                                       FormatTimestamp(*status.last_scale_time))});
 }
 
-void RecallFailures(const RecommenderInput& input, const AutoscalerStatus& status,
-                    History& history) {
+void RestoreFailures(const RecommenderInput& input, const AutoscalerStatus& status,
+                     History& history) {
   const Condition* active = status.conditions.Find(kScalingActive);
   if (active == nullptr || active->status || !active->reason().starts_with("FailedGet")) return;
   const Now& now = input.now;
@@ -72,10 +73,10 @@ void RecallFailures(const RecommenderInput& input, const AutoscalerStatus& statu
       now.instant - std::clamp<Timestamp::duration>(now.wall - active->changed, {}, kLongAgo));
 }
 
-// Past proposals live in the controller's memory alone. Its condition says whether one holds the
+// Past proposals live in the controller's memory alone. The status says whether one holds the
 // count, and if that controller is ballast, until when.
-void RecallWindow(const RecommenderInput& input, const AutoscalerStatus& status, bool rising,
-                  History& history, std::vector<Remark>& unknowns) {
+void RestoreWindow(const RecommenderInput& input, const AutoscalerStatus& status, bool rising,
+                   History& history, std::vector<Finding>& unknowns) {
   const Now& now = input.now;
   const Duration window = rising ? input.rules.up_window : input.rules.down_window;
   if (window == Duration::zero()) return;
@@ -88,8 +89,7 @@ void RecallWindow(const RecommenderInput& input, const AutoscalerStatus& status,
                         "controller that starts now; it may end sooner"});
     return;
   }
-  const std::string& message = status.conditions.Find(kAbleToScale)->message();
-  const std::optional<Timestamp> end = ParseTimestamp(message.substr(message.rfind(' ') + 1));
+  const std::optional<Timestamp> end = status.stabilized_until;
   if (end > now.wall && *end - now.wall <= OnWallClock(window)) {
     holding.at += (*end - now.wall) - window;
     return;
@@ -100,21 +100,21 @@ void RecallWindow(const RecommenderInput& input, const AutoscalerStatus& status,
 }
 
 Decision DecideWithStoredHistory(const RecommenderInput& input, const AutoscalerStatus& status,
-                                 std::vector<Remark>& unknowns) {
+                                 std::vector<Finding>& unknowns) {
   History history = controller::LoadHistory(input.spec, status, input.now);
   history.begun = true;
-  RecallLastStep(input, status, history, unknowns);
-  RecallFailures(input, status, history);
+  RestoreLastChange(input, status, history, unknowns);
+  RestoreFailures(input, status, history);
   Decision unheld = Recommend(input, history);
   // Where a bound or policy allows no step anyway, the window is beside the point.
   if (unheld.verdict != Decision::Verdict::kComputed || unheld.limited.replicas == unheld.current)
     return unheld;
-  RecallWindow(input, status, unheld.proposal > unheld.current, history, unknowns);
+  RestoreWindow(input, status, unheld.proposal > unheld.current, history, unknowns);
   return Recommend(input, history);
 }
 
 void FindProblems(Explanation& explanation, const Decision& decision) {
-  std::vector<Remark>& problems = explanation.problems;
+  std::vector<Finding>& problems = explanation.problems;
   for (const MetricExplanation& metric : explanation.metrics) {
     if (!metric.reading)
       problems.push_back({metric.basis.reason, TitleOf(metric.spec) + ": " + metric.basis.message});
@@ -133,9 +133,9 @@ void FindProblems(Explanation& explanation, const Decision& decision) {
 void ExplainDecision(Explanation& explanation, const Evidence& evidence, Depth depth) {
   RecommenderInput input = *evidence.input;
   std::vector<Reading> readings(input.readings.begin(), input.readings.end());
-  std::vector<bool> borrowed(readings.size());
+  std::vector<bool> from_status(readings.size());
   for (std::size_t i = 0; i < readings.size(); ++i)
-    borrowed[i] = BorrowReading(evidence, i, readings[i], explanation.unknowns);
+    from_status[i] = UseStoredReading(evidence, i, readings[i], explanation.unknowns);
   input.readings = readings;
   const Decision decision =
       DecideWithStoredHistory(input, explanation.status, explanation.unknowns);
@@ -152,7 +152,7 @@ void ExplainDecision(Explanation& explanation, const Evidence& evidence, Depth d
   explanation.departures = decision.departures.List();
   for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
     explanation.metrics.push_back(ExplainMetric(input, decision, i, depth));
-    explanation.metrics.back().from_status = borrowed[i];
+    explanation.metrics.back().from_status = from_status[i];
   }
   explanation.holds = ExplainHolds(input, decision, explanation.metrics);
   FindProblems(explanation, decision);
@@ -162,14 +162,14 @@ void ExplainDecision(Explanation& explanation, const Evidence& evidence, Depth d
 
 Explanation Explain(const Evidence& evidence, Depth depth) {
   const kube::AutoscalerObject& object = evidence.object;
-  Explanation explanation{.kind = evidence.kind,
+  Explanation explanation{.kind = object.kind,
                           .ns = std::string(evidence.ns),
                           .name = object.name,
                           .spec = object.spec,
                           .status = object.status,
                           .at = evidence.now.wall,
                           .scheduled = recommender::BoundsAt(object.spec, evidence.now.wall)};
-  if (evidence.obstacle) explanation.problems.push_back(*evidence.obstacle);
+  if (evidence.blocked) explanation.problems.push_back(*evidence.blocked);
   if (evidence.input != nullptr) ExplainDecision(explanation, evidence, depth);
   for (const Schedule& schedule : object.spec.schedules) {
     if (schedule.problem.empty()) continue;

@@ -7,7 +7,7 @@
 namespace ballast::cmd {
 
 // One finding: a reason for programs, and a sentence for people.
-struct Remark {
+struct Finding {
   std::string reason;
   std::string message;
   std::optional<Timestamp> until;
@@ -25,7 +25,7 @@ struct MetricExplanation {
   std::optional<MetricStatus> reading;  // Nothing if it failed.
   bool from_status = false;             // The controller's last reading stands in for our own.
   int proposal = 0;
-  Remark basis;  // Of the proposal, or else why it failed.
+  Finding basis;  // Of the proposal, or else why it failed.
   bool decides = false;
   // The nearest readings at which this metric would ask for another count, if the bounds allow one.
   std::optional<MetricStatus> grows_at;
@@ -42,45 +42,44 @@ struct Explanation {
   AutoscalerStatus status;  // As stored, by whichever controller.
   Timestamp at;
 
-  std::optional<int> current;   // Nothing if the pass did not get as far as the target.
+  std::optional<int> current;   // Nothing if the target could not be read.
   std::optional<int> desired;   // Likewise.
   std::optional<int> proposal;  // What the metrics ask for, before windows, policies and bounds.
   recommender::ScheduledBounds scheduled;
   std::vector<MetricExplanation> metrics;
   int foreign_pods = 0;
 
-  std::vector<Remark> holds;     // What stands between the readings and the count.
-  std::vector<Remark> problems;  // What someone should put right.
-  std::vector<Remark> unknowns;  // What one look cannot tell.
-  std::vector<Remark> settings;  // Tuning, schedules, fallback, zero, forecast and mode.
+  std::vector<Finding> holds;     // What stands between the readings and the count.
+  std::vector<Finding> problems;  // What someone should put right.
+  std::vector<Finding> unknowns;  // What only the running controller knows.
+  std::vector<Finding> settings;  // Tuning, schedules, fallback, zero, forecast and mode.
   std::vector<recommender::Departure> departures;
 };
 
-// What one pass of a dry run found.
+// What was collected for one autoscaler.
 struct Evidence {
-  kube::AutoscalerKind kind;
   std::string_view ns;
   const kube::AutoscalerObject& object;
   Now now;
-  std::optional<Remark> obstacle;
-  const recommender::RecommenderInput* input = nullptr;  // Null if the obstacle ended the pass.
-  bool can_ask_prometheus = false;
+  std::optional<Finding> blocked;
+  const recommender::RecommenderInput* input =
+      nullptr;  // Null if it was blocked before there was any.
 };
 
 // Whether to go into each pod, and to search for the readings that would change the count.
 enum class Depth : std::uint8_t { kSummary, kFull };
 
-// Decides again with as much history as the stored status gives away. Pure.
+// Decides again with the history that the stored status holds. Pure.
 [[nodiscard]] Explanation Explain(const Evidence& evidence, Depth depth);
 
 // The parts of Explain, each in a file of its own.
 [[nodiscard]] MetricExplanation ExplainMetric(const recommender::RecommenderInput& input,
                                               const recommender::Decision& decision,
                                               std::size_t index, Depth depth);
-[[nodiscard]] std::vector<Remark> ExplainHolds(const recommender::RecommenderInput& input,
-                                               const recommender::Decision& decision,
-                                               const std::vector<MetricExplanation>& metrics);
-[[nodiscard]] std::vector<Remark> ExplainSettings(const Explanation& explanation);
+[[nodiscard]] std::vector<Finding> ExplainHolds(const recommender::RecommenderInput& input,
+                                                const recommender::Decision& decision,
+                                                const std::vector<MetricExplanation>& metrics);
+[[nodiscard]] std::vector<Finding> ExplainSettings(const Explanation& explanation);
 
 // Such as "cpu of container app", or "Prometheus sum(queue_depth)".
 [[nodiscard]] std::string TitleOf(const MetricSpec& metric);

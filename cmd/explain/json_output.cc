@@ -2,41 +2,39 @@
 #include <nlohmann/json.hpp>
 
 #include "cmd/explain/explanation.h"
-#include "server/units.h"
 
 namespace ballast::cmd {
 namespace {
 
 using nlohmann::json;
 
-json EncodeRemarks(const std::vector<Remark>& remarks) {
+json EncodeFindings(const std::vector<Finding>& findings) {
   json list = json::array();
-  for (const Remark& remark : remarks) {
-    json& each = list.emplace_back(json{{"reason", remark.reason}, {"message", remark.message}});
-    if (remark.until) each["until"] = FormatTimestamp(*remark.until);
+  for (const Finding& finding : findings) {
+    json& each = list.emplace_back(json{{"reason", finding.reason}, {"message", finding.message}});
+    if (finding.until) each["until"] = FormatTimestamp(*finding.until);
   }
   return list;
 }
 
 // In the unit of the metric's target.
 json EncodeLevel(const MetricStatus& level) {
-  return level.utilization ? json(*level.utilization) : json(server::InUnits(level.value));
+  return level.utilization ? json(*level.utilization) : json(InUnits(level.value));
 }
 
 json EncodeMetric(const MetricExplanation& metric) {
   constexpr auto kTargetTypes = std::to_array({"Utilization", "AverageValue", "Value"});
   const MetricSpec& spec = metric.spec;
-  json out = {
-      {"type", InfoOf(spec.type).name},
-      {"name", spec.subject()},
-      {"title", TitleOf(spec)},
-      {"targetType", kTargetTypes.at(static_cast<std::size_t>(spec.target_type))},
-      {"target", spec.target_type == TargetType::kUtilization ? json(spec.target)
-                                                              : json(server::InUnits(spec.target))},
-      {"reason", metric.basis.reason},
-      {"message", metric.basis.message},
-      {"decides", metric.decides},
-      {"fromStatus", metric.from_status}};
+  json out = {{"type", InfoOf(spec.type).name},
+              {"name", spec.subject()},
+              {"title", TitleOf(spec)},
+              {"targetType", kTargetTypes.at(static_cast<std::size_t>(spec.target_type))},
+              {"target", spec.target_type == TargetType::kUtilization ? json(spec.target)
+                                                                      : json(InUnits(spec.target))},
+              {"reason", metric.basis.reason},
+              {"message", metric.basis.message},
+              {"decides", metric.decides},
+              {"fromStatus", metric.from_status}};
   if (metric.reading) {
     out["reading"] = EncodeLevel(*metric.reading);
     out["proposal"] = metric.proposal;
@@ -47,7 +45,7 @@ json EncodeMetric(const MetricExplanation& metric) {
     json& each =
         out["pods"].emplace_back(json{{"name", pod.name}, {"standing", NameOf(pod.pod_class)}});
     if (!pod.why.empty()) each["message"] = pod.why;
-    if (pod.usage) each["usage"] = server::InUnits(*pod.usage);
+    if (pod.usage) each["usage"] = InUnits(*pod.usage);
   }
   return out;
 }
@@ -63,10 +61,10 @@ json EncodeExplanation(const Explanation& explanation) {
               {"minReplicas", explanation.scheduled.bounds.min},
               {"maxReplicas", explanation.scheduled.bounds.max},
               {"foreignPods", explanation.foreign_pods},
-              {"holds", EncodeRemarks(explanation.holds)},
-              {"problems", EncodeRemarks(explanation.problems)},
-              {"unknowns", EncodeRemarks(explanation.unknowns)},
-              {"settings", EncodeRemarks(explanation.settings)},
+              {"holds", EncodeFindings(explanation.holds)},
+              {"problems", EncodeFindings(explanation.problems)},
+              {"unknowns", EncodeFindings(explanation.unknowns)},
+              {"settings", EncodeFindings(explanation.settings)},
               {"metrics", json::array()},
               {"rules", json::array()}};
   if (explanation.current) out["currentReplicas"] = *explanation.current;

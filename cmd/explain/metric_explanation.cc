@@ -14,7 +14,7 @@ using recommender::MetricProposal;
 using recommender::PodClass;
 using recommender::RecommenderInput;
 
-Remark BasisOf(const MetricProposal& proposal, const recommender::Rules& rules) {
+Finding BasisOf(const MetricProposal& proposal, const recommender::Rules& rules) {
   switch (proposal.basis) {
     case MetricProposal::Basis::kWithinTolerance:
       return {"Tolerance", fmt::format("the reading is {:.2f} times its target, inside the "
@@ -35,7 +35,7 @@ Remark BasisOf(const MetricProposal& proposal, const recommender::Rules& rules) 
   return {"Proportional", fmt::format("the reading is {:.2f} times its target", proposal.ratio)};
 }
 
-Remark RemarkOn(const MetricFailure& failure) {
+Finding FindingOf(const MetricFailure& failure) {
   const bool lacks_requests = failure.cause == MetricFailure::Cause::kMissingRequest ||
                               failure.cause == MetricFailure::Cause::kZeroRequests;
   return {lacks_requests ? "NoRequests" : "FailingMetric", failure.message};
@@ -82,9 +82,9 @@ std::vector<PodExplanation> ExplainPods(const RecommenderInput& input, std::size
 
 // Asks the recommender itself what other loads would bring, so that the answers have its rounding
 // and its caution about unready pods.
-class LoadTrial {
+class ThresholdSearch {
  public:
-  LoadTrial(const RecommenderInput& input, std::size_t index)
+  ThresholdSearch(const RecommenderInput& input, std::size_t index)
       : input_(input), metric_(input.spec.metrics[index]), reading_(input.readings[index]) {
     if (!metric_.is_per_pod()) reading_.series.resize(1);
   }
@@ -135,7 +135,7 @@ MetricExplanation ExplainMetric(const RecommenderInput& input,
   if (depth == Depth::kFull) metric.pods = ExplainPods(input, index);
   const recommender::MetricOutcome& outcome = decision.metrics[index];
   if (!outcome) {
-    metric.basis = RemarkOn(outcome.error());
+    metric.basis = FindingOf(outcome.error());
     return metric;
   }
   metric.reading = {outcome->value, outcome->utilization};
@@ -144,9 +144,9 @@ MetricExplanation ExplainMetric(const RecommenderInput& input,
   metric.decides = decision.verdict == recommender::Decision::Verdict::kComputed &&
                    decision.deciding_metric == index && !decision.raised_by_forecast;
   if (depth == Depth::kSummary) return metric;
-  LoadTrial trial(input, index);
-  metric.grows_at = trial.Threshold(true, decision.scheduled.bounds);
-  metric.shrinks_at = trial.Threshold(false, decision.scheduled.bounds);
+  ThresholdSearch search(input, index);
+  metric.grows_at = search.Threshold(true, decision.scheduled.bounds);
+  metric.shrinks_at = search.Threshold(false, decision.scheduled.bounds);
   return metric;
 }
 

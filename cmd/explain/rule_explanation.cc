@@ -9,7 +9,7 @@ namespace {
 
 using recommender::Limit;
 
-std::optional<Timestamp> OnTheWall(std::optional<Instant> instant, const Now& now) {
+std::optional<Timestamp> ToWallClock(std::optional<Instant> instant, const Now& now) {
   return instant ? std::optional(now.WallAt(*instant)) : std::nullopt;
 }
 
@@ -30,11 +30,11 @@ std::string DescribePolicies(const Sparse<Behavior>& behavior, bool rising, Dura
   return fmt::format("the {} step of {}", choice, fmt::join(policies, " and "));
 }
 
-Remark BoundHold(bool upper, const AutoscalerSpec& spec,
-                 const recommender::ScheduledBounds& scheduled) {
+Finding BoundHold(bool upper, const AutoscalerSpec& spec,
+                  const recommender::ScheduledBounds& scheduled) {
   const int bound = upper ? scheduled.bounds.max : scheduled.bounds.min;
-  Remark hold{upper ? "Maximum" : "Minimum",
-              fmt::format("{} is {}", upper ? "maxReplicas" : "minReplicas", bound)};
+  Finding hold{upper ? "Maximum" : "Minimum",
+               fmt::format("{} is {}", upper ? "maxReplicas" : "minReplicas", bound)};
   if (bound == (upper ? spec.max_replicas : spec.min_replicas)) return hold;
   for (const WindowEdge& window : scheduled.windows.active) {
     const Schedule& schedule = *std::ranges::find(spec.schedules, window.name, &Schedule::name);
@@ -48,7 +48,7 @@ Remark BoundHold(bool upper, const AutoscalerSpec& spec,
   return hold;
 }
 
-void AddComputedHolds(std::vector<Remark>& holds, const recommender::RecommenderInput& input,
+void AddComputedHolds(std::vector<Finding>& holds, const recommender::RecommenderInput& input,
                       const recommender::Decision& decision, const MetricExplanation& deciding) {
   const bool rising = decision.proposal > decision.current;
   const char* direction = rising ? "scale-up" : "scale-down";
@@ -64,7 +64,7 @@ void AddComputedHolds(std::vector<Remark>& holds, const recommender::Recommender
     holds.push_back({rising ? "ScaleUpWindow" : "ScaleDownWindow",
                      fmt::format("the {} window of {} keeps {}", direction, FormatDuration(window),
                                  decision.stabilized.replicas),
-                     OnTheWall(decision.stabilized.until, input.now)});
+                     ToWallClock(decision.stabilized.until, input.now)});
   }
   const Limit limit = decision.limited.limit;
   if (limit == Limit::kMaximum || limit == Limit::kMinimum) {
@@ -75,7 +75,7 @@ void AddComputedHolds(std::vector<Remark>& holds, const recommender::Recommender
          fmt::format("the {} policy ({}) allows {}", direction,
                      DescribePolicies(input.spec.behavior, rising, input.rules.sync_period),
                      decision.limited.replicas),
-         OnTheWall(decision.limited.until, input.now)});
+         ToWallClock(decision.limited.until, input.now)});
   }
 }
 
@@ -106,11 +106,11 @@ std::string DescribeForecast(const std::optional<ForecastStatus>& forecast) {
 
 }  // namespace
 
-std::vector<Remark> ExplainHolds(const recommender::RecommenderInput& input,
-                                 const recommender::Decision& decision,
-                                 const std::vector<MetricExplanation>& metrics) {
+std::vector<Finding> ExplainHolds(const recommender::RecommenderInput& input,
+                                  const recommender::Decision& decision,
+                                  const std::vector<MetricExplanation>& metrics) {
   using enum recommender::Decision::Verdict;
-  std::vector<Remark> holds;
+  std::vector<Finding> holds;
   switch (decision.verdict) {
     case kComputed:
       AddComputedHolds(holds, input, decision, metrics[decision.deciding_metric]);
@@ -151,9 +151,9 @@ std::vector<Remark> ExplainHolds(const recommender::RecommenderInput& input,
   return holds;
 }
 
-std::vector<Remark> ExplainSettings(const Explanation& explanation) {
+std::vector<Finding> ExplainSettings(const Explanation& explanation) {
   const AutoscalerSpec& spec = explanation.spec;
-  std::vector<Remark> settings;
+  std::vector<Finding> settings;
   if (spec.mode == Mode::kDryRun) settings.push_back({"Mode", "DryRun: it changes no count"});
   if (spec.tuning != Tuning{}) settings.push_back({"Tuning", DescribeTuning(spec.tuning)});
   const ScheduleStatus& windows = explanation.scheduled.windows;

@@ -2,22 +2,25 @@
 
 #include <fmt/format.h>
 
+#include "controller/autoscaler/stored_history.h"
+#include "controller/spread/spread_pod_source.h"
+
 namespace ballast::cmd {
 namespace {
 
 using kube::AutoscalerKind;
 
-constexpr std::array kAutoscalerKinds = {AutoscalerKind::kNative, AutoscalerKind::kCustom};
+using kube::kAutoscalerKinds;
 
 // Longer than a metric's query may take to time out, with a wait in its queue.
 constexpr std::chrono::seconds kSessionTimeout{30};
 
 }  // namespace
 
-ExplainSession::ExplainSession(std::unique_ptr<kube::Client> client, metrics::Prometheus prometheus,
-                               Question question, std::function<void(Result<Findings>)> on_done)
-    : client_(std::move(client)),
-      prometheus_(std::move(prometheus)),
+ExplainSession::ExplainSession(kube::Client& client, std::unique_ptr<metrics::Source> metrics,
+                               Question question, std::function<void(Result<Report>)> on_done)
+    : client_(client),
+      metrics_(std::move(metrics)),
       question_(std::move(question)),
       on_done_(std::move(on_done)) {
   deadline_.FireAfter(kSessionTimeout);
@@ -30,9 +33,23 @@ ExplainSession::ExplainSession(std::unique_ptr<kube::Client> client, metrics::Pr
   }
 }
 
+ExplainSession::~ExplainSession() = default;
+
+ExplainSession::Subject::Subject(ExplainSession& session, std::string_view in,
+                                 const kube::AutoscalerObject& listed)
+    : ns(in),
+      object(listed),
+      loop(session.client_.loop(), [this, &session] { session.Collect(*this); }) {
+  if (!object.problem.empty()) return;
+  cluster::ClusterSet& clusters = *session.clusters_;
+  collector.emplace(controller::InputSources{clusters.local(), *session.metrics_,
+                                             controller::SpreadPodSources(clusters)},
+                    ns, object, [this](bool /*changed*/) { loop.Enqueue(); });
+}
+
 void ExplainSession::LookUp(AutoscalerKind kind) {
   const kube::Resource& resource = ResourceOf(kind);
-  lookups_[kind] = client_->SendForJson(
+  lookups_[kind] = client_.SendForJson(
       {.resource = resource.Name(), .path = resource.Path(question_.ns, question_.name)},
       std::bind_front(&ExplainSession::OnLookedUp, this, kind));
 }
@@ -40,7 +57,7 @@ void ExplainSession::LookUp(AutoscalerKind kind) {
 void ExplainSession::OnLookedUp(AutoscalerKind kind, const kube::JsonReply& reply) {
   lookups_.erase(kind);
   if (reply) {
-    targets_.push_back(kube::DecodeAutoscaler(*reply).spec.target);
+    targets_.push_back(kube::DecodeAutoscaler(kind, *reply).spec.target);
   } else if (reply.error().code != kube::kNotFound) {
     lookup_failure_ = {
         fmt::format("cannot get {} {}: {}", NameOf(kind), question_.name, reply.error().message)};
@@ -52,7 +69,7 @@ void ExplainSession::OnLookedUp(AutoscalerKind kind, const kube::JsonReply& repl
                         question_.kind ? NameOf(*question_.kind) : "autoscaler", question_.name)}));
 }
 
-// The selector only saves time. Whatever keeps us from it, the pass will meet and report.
+// The selector only saves time. Whatever keeps us from it, the collector will meet and report.
 void ExplainSession::FindSelector() {
   const ObjectRef& target = targets_.front();
   // The members of a Spread have selectors of their own.
@@ -62,116 +79,130 @@ void ExplainSession::FindSelector() {
     return List("");
   }
   const auto kind = discovery_.FindKind(target.group(), target.kind);
-  if (!kind) return;
-  if (!*kind) return List("");
-  const kube::Resource& resource = (*kind)->resource;
-  scale_call_ = client_->SendForJson({.resource = resource.Name() + "/scale",
-                                      .path = resource.Path(question_.ns, target.name) + "/scale"},
-                                     [this](const kube::JsonReply& reply) {
-                                       const Result<Selector> selector =
-                                           reply ? kube::DecodeScale(*reply).selector : Selector{};
-                                       List(selector ? selector->ToString() : "");
-                                     });
+  if (kind.pending()) return;
+  if (kind.failed()) return List("");
+  const kube::Resource& resource = kind->resource;
+  scale_call_ = client_.SendForJson({.resource = resource.Name() + "/scale",
+                                     .path = resource.Path(question_.ns, target.name) + "/scale"},
+                                    [this](const kube::JsonReply& reply) {
+                                      const Result<Selector> selector =
+                                          reply ? kube::DecodeScale(*reply).selector : Selector{};
+                                      List(selector ? selector->ToString() : "");
+                                    });
 }
 
 void ExplainSession::List(const std::string& pod_selector) {
   stage_ = Stage::kListing;
-  cluster_.emplace(*client_, controller::ClusterCache::Options{.sync_period = kSessionTimeout,
-                                                               .look_once = true,
-                                                               .pod_selector = pod_selector});
-  autoscaling_.emplace(*cluster_, telemetry_, prometheus_,
-                       controller::AutoscalerController::Options{.settings = question_.settings,
-                                                                 .scope = question_.ns,
-                                                                 .native = true,
-                                                                 .dry_run = true,
-                                                                 .only_name = question_.name});
-  autoscaling_->SetLeading(true);
-  subscription_ = {autoscaling_->context().on_pass.Subscribe(
-                       std::bind_front(&ExplainSession::OnReconcile, this)),
-                   cluster_->on_availability.Subscribe([this] { advance_timer_.FireBy({}); })};
+  clusters_.emplace(client_, cluster::ClusterSet::Options{.sync_period = kSessionTimeout,
+                                                          .mode = kube::Reflector::Mode::kListOnce,
+                                                          .pod_selector = pod_selector});
+  subscriptions_.push_back(clusters_->availability().Subscribe([this] {
+    advance_timer_.FireBy({});
+    for (Subject* each : asked_) each->loop.Enqueue();
+  }));
+  for (const AutoscalerKind kind : kAutoscalerKinds)
+    subscriptions_.push_back(clusters_->local().autoscalers(kind).Acquire(question_.ns));
 }
 
 void ExplainSession::ChooseSubjects() {
-  const auto listed = [this](AutoscalerKind kind) {
-    return Concerns(kind) && autoscaling_->objects().StateOf(kind).synced;
-  };
-  autoscaling_->ForEach([&](const controller::Reconciler& each) {
-    if (listed(each.autoscaler().kind) &&
-        (question_.name.empty() || each.object().name == question_.name)) {
-      subjects_.push_back(&each);
-    }
-  });
   for (const AutoscalerKind kind : kAutoscalerKinds) {
-    if (Concerns(kind) && !listed(kind))
-      findings_.warnings.push_back(autoscaling_->objects().StateOf(kind).error);
+    const auto& informer = clusters_->local().autoscalers(kind);
+    if (const Loadable<Ok> listed = informer.StateOf(question_.ns).readable(); !listed) {
+      if (Concerns(kind)) report_.warnings.push_back(listed.error().message);
+      continue;
+    }
+    informer.ForEach([&](std::string_view ns, const kube::AutoscalerObject& object) {
+      Subject& subject = listed_.emplace_back(*this, ns, object);
+      if (Concerns(kind) && (question_.name.empty() || object.name == question_.name))
+        asked_.push_back(&subject);
+    });
   }
-  if (subjects_.empty() && !findings_.warnings.empty())
-    return Finish(Error{findings_.warnings.front()});
-  BeginRound(Stage::kRehearsing);
+  if (asked_.empty() && !report_.warnings.empty()) return Finish(Error{report_.warnings.front()});
+  BeginRound(Stage::kClaiming);
 }
 
 void ExplainSession::BeginRound(Stage stage) {
   stage_ = stage;
-  awaited_ = {subjects_.begin(), subjects_.end()};
-  autoscaling_->Reset();
+  awaited_ = asked_.size();
+  for (Subject* each : asked_) {
+    each->loop.SetActive(true);
+    each->loop.Enqueue();
+  }
   advance_timer_.FireBy({});
 }
 
-void ExplainSession::OnReconcile(const controller::Reconciler& reconciler,
-                                 const controller::ReconcileReport& report) {
-  if (awaited_.erase(&reconciler) == 0) return;
-  if (awaited_.empty()) advance_timer_.FireBy({});
+void ExplainSession::Collect(Subject& subject) {
+  const kube::AutoscalerObject& object = subject.object;
+  const Now now = client_.now();
+  const recommender::Rules rules(question_.settings, object.spec);
+  const auto inputs =
+      subject.collector
+          ? subject.collector->Collect(controller::LoadHistory(object.spec, object.status, now),
+                                       rules, now.wall)
+          : controller::InvalidSpec(object);
+  if (inputs.failed()) Settle(subject, &inputs.error(), nullptr);
+  if (!inputs) return;
+  const auto forecaster = controller::LoadForecaster(object, [](const Error& /*unreadable*/) {});
+  const recommender::RecommenderInput input{object.spec,      rules, inputs->workload,
+                                            inputs->readings, now,   forecaster.get()};
+  if (forecaster) forecaster->Observe(input);
+  Settle(subject, inputs->pods_unknown ? &*inputs->pods_unknown : nullptr, &input);
+}
+
+void ExplainSession::Settle(Subject& subject, const controller::BlockedCondition* blocked,
+                            const recommender::RecommenderInput* input) {
+  subject.loop.SetActive(false);
+  if (--awaited_ == 0) advance_timer_.FireBy({});
   if (stage_ != Stage::kExplaining) return;
-  Evidence evidence{.kind = reconciler.autoscaler().kind,
-                    .ns = reconciler.ns(),
-                    .object = reconciler.object(),
-                    .now = client_->now(),
-                    .input = report.input,
-                    .can_ask_prometheus = prometheus_.has_server()};
-  if (report.obstacle != nullptr)
-    evidence.obstacle = {std::string(report.obstacle->reason), report.obstacle->message};
-  findings_.explanations.push_back(
+  Evidence evidence{
+      .ns = subject.ns, .object = subject.object, .now = client_.now(), .input = input};
+  if (blocked != nullptr) evidence.blocked = {std::string(blocked->reason), blocked->message};
+  report_.explanations.push_back(
       Explain(evidence, question_.name.empty() ? Depth::kSummary : Depth::kFull));
 }
 
 void ExplainSession::Advance() {
-  if (stage_ == Stage::kLookingUp && !scale_call_) return FindSelector();
-  if (stage_ == Stage::kListing && autoscaling_->started()) return ChooseSubjects();
-  if (!awaited_.empty()) return;
-  if (stage_ == Stage::kExplaining) return Conclude();
-  if (stage_ != Stage::kRehearsing) return;
-  bool loading = false;
-  cluster_->ForEachWatchSet([&](const kube::WatchSet& watches) {
-    watches.ForEachState([&](const kube::CacheState& state) { loading |= state.loading(); });
-  });
-  if (!loading) BeginRound(Stage::kExplaining);
+  if (stage_ == Stage::kLookingUp && !scale_call_) FindSelector();
+  if (stage_ == Stage::kLookingUp || stage_ == Stage::kDone || awaited_ > 0) return;
+  if (stage_ == Stage::kExplaining) {
+    std::ranges::sort(report_.explanations, {}, [](const Explanation& each) {
+      return std::tie(each.ns, each.name, each.kind);
+    });
+    return Finish(std::move(report_));
+  }
+  cluster::ClusterCache& cluster = clusters_->local();
+  for (const AutoscalerKind kind : kAutoscalerKinds) {
+    if (cluster.autoscalers(kind).StateOf(question_.ns).health.pending()) return;
+  }
+  if (stage_ == Stage::kListing) return ChooseSubjects();
+  for (const kube::InformerBase* informer : cluster.registry().informers) {
+    for (const auto& [scope, reflector] : informer->reflectors()) {
+      if (reflector.state().health.pending()) return;
+    }
+  }
+  BeginRound(Stage::kExplaining);
 }
 
 void ExplainSession::OnDeadline() {
   const std::string message = "no answer came in " + FormatDuration(kSessionTimeout);
-  if (stage_ < Stage::kRehearsing) return Finish(Error{message});
-  if (stage_ == Stage::kRehearsing) {
+  if (stage_ < Stage::kClaiming) return Finish(Error{message});
+  if (stage_ == Stage::kClaiming) {
     // Those that have their answers need only a moment more.
     deadline_.FireAfter(std::chrono::seconds{1});
     return BeginRound(Stage::kExplaining);
   }
-  const controller::BlockedCondition silence{kScalingActive, "TimedOut", message};
-  for (const controller::Reconciler* each : subjects_) OnReconcile(*each, {.obstacle = &silence});
+  const controller::BlockedCondition timed_out{kScalingActive, "TimedOut", message};
+  for (Subject* each : asked_) {
+    if (each->loop.active()) Settle(*each, &timed_out, nullptr);
+  }
 }
 
-void ExplainSession::Conclude() {
-  std::ranges::sort(findings_.explanations, {}, [](const Explanation& each) {
-    return std::tie(each.ns, each.name, each.kind);
-  });
-  Finish(std::move(findings_));
-}
-
-void ExplainSession::Finish(Result<Findings> findings) {
+void ExplainSession::Finish(Result<Report> report) {
   stage_ = Stage::kDone;
   deadline_.Cancel();
   lookups_.clear();
   scale_call_.reset();
-  on_done_(std::move(findings));
+  on_done_(std::move(report));
 }
 
 }  // namespace ballast::cmd

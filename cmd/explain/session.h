@@ -1,7 +1,9 @@
 #pragma once
 
+#include "cluster/cluster_set.h"
 #include "cmd/explain/explanation.h"
-#include "controller/autoscaler/autoscaler_controller.h"
+#include "controller/autoscaler/input_collector.h"
+#include "runtime/reconcile_loop.h"
 
 namespace ballast::cmd {
 
@@ -12,26 +14,38 @@ struct Question {
   std::optional<kube::AutoscalerKind> kind;
 };
 
-struct Findings {
+struct Report {
   std::vector<Explanation> explanations;  // By namespace, name and kind.
   std::vector<std::string> warnings;
 };
 
-// Answers one question with a dry run of the controller itself, over lists that are read once and
-// narrowed as far as the question allows. It asks for nothing outside the namespace. Loop only.
+// Answers one question from the inputs that the controller would collect, over lists that are read
+// once and narrowed as far as the question allows. It asks for nothing outside the namespace. Loop
+// only.
 class ExplainSession {
  public:
   // `on_done` is called once.
-  ExplainSession(std::unique_ptr<kube::Client> client, metrics::Prometheus prometheus,
-                 Question question, std::function<void(Result<Findings>)> on_done);
+  ExplainSession(kube::Client& client, std::unique_ptr<metrics::Source> metrics, Question question,
+                 std::function<void(Result<Report>)> on_done);
+  ~ExplainSession();
 
  private:
   enum class Stage : std::uint8_t {
     kLookingUp,
     kListing,
-    kRehearsing,  // Until all have had a pass, a rival for their pods may be unknown.
+    kClaiming,  // Until each has been collected once, a conflict over pods may be unknown.
     kExplaining,
     kDone,
+  };
+
+  // One listed autoscaler. Those that were not asked about only claim their pods.
+  struct Subject {
+    Subject(ExplainSession& session, std::string_view in, const kube::AutoscalerObject& listed);
+
+    std::string ns;
+    const kube::AutoscalerObject& object;
+    ReconcileLoop loop;  // Active while this round awaits it.
+    std::optional<controller::InputCollector> collector;
   };
 
   [[nodiscard]] bool Concerns(kube::AutoscalerKind kind) const {
@@ -42,35 +56,32 @@ class ExplainSession {
   void FindSelector();
   void List(const std::string& pod_selector);
   void ChooseSubjects();
-  void OnReconcile(const controller::Reconciler& reconciler,
-                   const controller::ReconcileReport& report);
-  void Advance();
   void BeginRound(Stage stage);
+  void Collect(Subject& subject);
+  void Settle(Subject& subject, const controller::BlockedCondition* blocked,
+              const recommender::RecommenderInput* input);
+  void Advance();
   void OnDeadline();
-  void Conclude();
-  void Finish(Result<Findings> findings);
+  void Finish(Result<Report> report);
 
-  std::unique_ptr<kube::Client> client_;
-  metrics::Prometheus prometheus_;
+  kube::Client& client_;
+  std::unique_ptr<metrics::Source> metrics_;
   Question question_;
-  std::function<void(Result<Findings>)> on_done_;
+  std::function<void(Result<Report>)> on_done_;
   Stage stage_ = Stage::kLookingUp;
-  Findings findings_;
-
+  Report report_;
   std::map<kube::AutoscalerKind, kube::Call> lookups_;
   std::vector<ObjectRef> targets_;  // Of the autoscalers that have the name.
   std::optional<Error> lookup_failure_;
-  kube::Discovery discovery_{*client_, [this] { advance_timer_.FireBy({}); }};
+  kube::Discovery discovery_{client_, [this] { advance_timer_.FireBy({}); }};
   kube::Call scale_call_;
-
-  controller::Telemetry telemetry_;
-  std::optional<controller::ClusterCache> cluster_;
-  std::optional<controller::AutoscalerController> autoscaling_;
-  std::vector<Subscription> subscription_;
-  std::vector<const controller::Reconciler*> subjects_;
-  std::unordered_set<const controller::Reconciler*> awaited_;  // In this round.
-  Timer advance_timer_{[this] { Advance(); }};
-  Timer deadline_{[this] { OnDeadline(); }};
+  std::optional<cluster::ClusterSet> clusters_;
+  std::vector<Subscription> subscriptions_;
+  std::list<Subject> listed_;
+  std::vector<Subject*> asked_;
+  std::size_t awaited_ = 0;  // In this round.
+  Timer advance_timer_{client_.loop(), [this] { Advance(); }};
+  Timer deadline_{client_.loop(), [this] { OnDeadline(); }};
 };
 
 }  // namespace ballast::cmd

@@ -9,7 +9,7 @@
 namespace ballast::cmd {
 namespace {
 
-enum class Ink : std::uint8_t { kPlain = 0, kBold = 1, kRed = 31, kYellow = 33 };
+enum class Style : std::uint8_t { kPlain = 0, kBold = 1, kRed = 31, kYellow = 33 };
 
 // Queries, names and servers' messages are other people's text, and must not steer the terminal.
 std::string Printable(std::string_view text) {
@@ -27,13 +27,13 @@ class Page {
  public:
   explicit Page(bool colour) : colour_(colour) {}
 
-  void Line(std::string_view line, Ink ink = Ink::kPlain) {
-    text_ += colour_ && ink != Ink::kPlain
-                 ? fmt::format("\x1b[{}m{}\x1b[0m\n", static_cast<int>(ink), Printable(line))
+  void Line(std::string_view line, Style style = Style::kPlain) {
+    text_ += colour_ && style != Style::kPlain
+                 ? fmt::format("\x1b[{}m{}\x1b[0m\n", static_cast<int>(style), Printable(line))
                  : Printable(line) + '\n';
   }
-  void Field(std::string_view title, std::string_view value, Ink ink = Ink::kPlain) {
-    Line(fmt::format("  {:<10}{}", title, value), ink);
+  void Field(std::string_view title, std::string_view value, Style style = Style::kPlain) {
+    Line(fmt::format("  {:<10}{}", title, value), style);
   }
 
   [[nodiscard]] const std::string& text() const { return text_; }
@@ -43,10 +43,11 @@ class Page {
   std::string text_;
 };
 
-std::string Sentence(const Remark& remark, Timestamp now) {
-  if (!remark.until) return remark.message;
-  return fmt::format("{} until {} (in {})", remark.message, FormatTimestamp(*remark.until),
-                     FormatDuration(std::chrono::round<std::chrono::seconds>(*remark.until - now)));
+std::string Sentence(const Finding& finding, Timestamp now) {
+  if (!finding.until) return finding.message;
+  return fmt::format(
+      "{} until {} (in {})", finding.message, FormatTimestamp(*finding.until),
+      FormatDuration(std::chrono::round<std::chrono::seconds>(*finding.until - now)));
 }
 
 // An average of bytes is seldom a round quantity.
@@ -96,7 +97,7 @@ void WriteMetric(Page& page, const MetricExplanation& metric, const Explanation&
   page.Line("");
   page.Line(fmt::format("Metric {}{}", TitleOf(metric.spec),
                         several && metric.decides ? " (decides)" : ""),
-            Ink::kBold);
+            Style::kBold);
   page.Field("Reading",
              fmt::format("{}, against a target of {}",
                          metric.reading ? ReadableLevel(metric.spec, *metric.reading) : "none",
@@ -125,11 +126,11 @@ std::string DescribeCount(const Explanation& explanation) {
   return text;
 }
 
-std::string ReasonsOf(const std::vector<Remark>& remarks) {
+std::string ReasonsOf(const std::vector<Finding>& findings) {
   std::vector<std::string_view> reasons;
-  for (const Remark& remark : remarks) {
-    if (std::ranges::find(reasons, remark.reason) == reasons.end())
-      reasons.push_back(remark.reason);
+  for (const Finding& finding : findings) {
+    if (std::ranges::find(reasons, finding.reason) == reasons.end())
+      reasons.push_back(finding.reason);
   }
   return reasons.empty() ? "-" : fmt::format("{}", fmt::join(reasons, ","));
 }
@@ -141,18 +142,18 @@ std::string RenderText(const Explanation& explanation, bool colour) {
   const ObjectRef& target = explanation.spec.target;
   page.Line(fmt::format("{} {}/{} scales {} {}", NameOf(explanation.kind), explanation.ns,
                         explanation.name, target.kind, target.name),
-            Ink::kBold);
+            Style::kBold);
   const recommender::Bounds bounds = explanation.scheduled.bounds;
   page.Field("Replicas",
              fmt::format("{}, with bounds of {} to {}",
                          explanation.current ? std::to_string(*explanation.current) : "unknown",
                          bounds.min, bounds.max));
   page.Field("Decision", DescribeCount(explanation));
-  for (const Remark& hold : explanation.holds)
-    page.Field("Because", Sentence(hold, explanation.at), Ink::kYellow);
-  for (const Remark& problem : explanation.problems)
-    page.Field("Problem", problem.reason + ": " + problem.message, Ink::kRed);
-  for (const Remark& setting : explanation.settings)
+  for (const Finding& hold : explanation.holds)
+    page.Field("Because", Sentence(hold, explanation.at), Style::kYellow);
+  for (const Finding& problem : explanation.problems)
+    page.Field("Problem", problem.reason + ": " + problem.message, Style::kRed);
+  for (const Finding& setting : explanation.settings)
     page.Field(setting.reason, Sentence(setting, explanation.at));
   if (explanation.foreign_pods > 0) {
     page.Field("Left out", fmt::format("{} of the pods that the selector matches, as another "
@@ -161,7 +162,7 @@ std::string RenderText(const Explanation& explanation, bool colour) {
   }
   for (const recommender::Departure departure : explanation.departures)
     page.Field("Rule", fmt::format("{}, which the stock controller lacks", NameOf(departure)));
-  for (const Remark& unknown : explanation.unknowns) page.Field("Unknown", unknown.message);
+  for (const Finding& unknown : explanation.unknowns) page.Field("Unknown", unknown.message);
   for (const MetricExplanation& metric : explanation.metrics)
     WriteMetric(page, metric, explanation);
   return page.text();
@@ -190,8 +191,8 @@ std::string RenderTable(std::span<const Explanation> explanations, bool colour) 
     std::string line;
     for (std::size_t i = 0; i + 1 < kColumns; ++i)
       line += fmt::format("{:<{}}", row[i], widths[i] + 3);
-    const Ink ink = row.back() == "-" ? Ink::kPlain : Ink::kRed;
-    page.Line(line + row.back(), &row == &rows.front() ? Ink::kBold : ink);
+    const Style style = row.back() == "-" ? Style::kPlain : Style::kRed;
+    page.Line(line + row.back(), &row == &rows.front() ? Style::kBold : style);
   }
   return page.text();
 }

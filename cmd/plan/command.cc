@@ -1,40 +1,49 @@
+#include <glog/logging.h>
+
+#include <latch>
+
 #include "cmd/commands.h"
 #include "cmd/common_flags.h"
 #include "cmd/plan/output.h"
 #include "cmd/rebalance_flags.h"
+#include "cmd/session.h"
 
 namespace ballast::cmd {
 namespace {
 
-// One look at a cluster, on the loop, by the controller's own rebalancer.
+// Makes one plan, from lists that are read once.
 class PlanSession {
  public:
-  PlanSession(std::unique_ptr<kube::Client> client,
-              const controller::RebalanceController::Options& options)
-      : client_(std::move(client)),
-        cluster_(*client_, {.look_once = true, .window = {{}, std::chrono::minutes{5}}}),
-        rebalancing_(cluster_, telemetry_, options),
-        subscription_(rebalancing_.on_pass.Subscribe([this](const std::string& problem) {
-          if (std::exchange(answered_, true)) return;
-          const std::string cause = problem.empty() ? UsageProblem() : problem;
-          outcome_.set_value(cause.empty() ? Result(rebalancing_.plan()) : Error{cause});
+  PlanSession(kube::Client& client, const controller::RebalanceController::Options& options,
+              std::function<void(Result<rebalancer::Plan>)> on_done)
+      : options_(options),
+        on_done_(std::move(on_done)),
+        cluster_(client, {.mode = kube::Reflector::Mode::kListOnce}),
+        // With a window of no length, one sample classes a node.
+        inputs_(cluster_, std::make_shared<cluster::SchedulingCache>(
+                              cluster_, scheduling::WindowOptions{{}, std::chrono::minutes{5}})),
+        updates_(inputs_.scheduling().updates().Subscribe([this] {
+          if (on_done_ && !inputs_.readiness().pending()) std::exchange(on_done_, nullptr)(Plan());
         })) {}
 
-  std::future<Result<rebalancer::Plan>> outcome() { return outcome_.get_future(); }
-
  private:
-  std::string UsageProblem() {
-    const std::string& of_nodes = cluster_.usage().nodes()->error();
-    return of_nodes.empty() ? cluster_.usage().ReaderOf("")->error() : of_nodes;
+  Result<rebalancer::Plan> Plan() {
+    if (const Loadable<Ok> ready = inputs_.readiness(); !ready) return ready.error();
+    for (const auto& usage : {cluster_.usage().Nodes(), cluster_.usage().Pods("")}) {
+      if (usage.failed()) return Error{usage.error().message};
+    }
+    const auto owned = inputs_.scheduling().TakeSnapshot();
+    const auto policies = inputs_.ResolvePolicies(options_.policy, owned->snapshot.nodes);
+    return rebalancer::MakePlan(
+        scheduling::NodeIndex(owned->snapshot), {}, inputs_.ChangingWorkloads(),
+        {inputs_.scheduling().history(), policies, options_.planning, cluster_.client().now()});
   }
 
-  std::unique_ptr<kube::Client> client_;
-  controller::Telemetry telemetry_;
-  controller::ClusterCache cluster_;
-  controller::RebalanceController rebalancing_;
-  std::promise<Result<rebalancer::Plan>> outcome_;
-  bool answered_ = false;
-  Subscription subscription_;
+  const controller::RebalanceController::Options& options_;
+  std::function<void(Result<rebalancer::Plan>)> on_done_;
+  cluster::ClusterCache cluster_;
+  controller::PlanInputs inputs_;
+  Subscription updates_;
 };
 
 int RunPlan(const std::vector<std::string>& /*operands*/) {
@@ -44,17 +53,22 @@ int RunPlan(const std::vector<std::string>& /*operands*/) {
   const bool json = TakeJsonOutput(checks);
   if (checks.error()) return Fail(kExitUsage, *checks.error());
 
-  OnLoop<PlanSession> session;
-  auto started = RunOnLoop([&]() -> Result<std::future<Result<rebalancer::Plan>>> {
-    auto client = Connect(limit);
-    if (!client) return client.error();
-    session.reset(new PlanSession(std::move(*client), options));
-    return session->outcome();
-  });
-  if (!started) return Fail(kExitFailure, started.error());
-  const Result<rebalancer::Plan> plan = started->get();
-  if (!plan) return Fail(kExitFailure, plan.error());
-  fmt::print("{}", json ? PlanAsJson(*plan) : PlanAsText(*plan));
+  FLAGS_minloglevel = google::GLOG_ERROR;  // What the caches would log is in the error.
+  // As text, because a plan's pods must be freed on the loop.
+  Result<std::string> output = Error{};
+  std::latch done(1);
+  const auto start = [&](kube::Client& client) {
+    return Subscription(
+        std::make_shared<PlanSession>(client, options, [&](const Result<rebalancer::Plan>& plan) {
+          output = plan ? Result<std::string>(json ? PlanAsJson(*plan) : PlanAsText(*plan))
+                        : plan.error();
+          done.count_down();
+        }));
+  };
+  if (const Result<Ok> ran = RunSession(limit, start, [&] { done.wait(); }); !ran)
+    output = ran.error();
+  if (!output) return Fail(kExitFailure, output.error());
+  fmt::print("{}", *output);
   return 0;
 }
 

@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "controller/rebalancer/rebalance_controller.h"
-#include "encoding/yaml.h"
+#include "controller/rebalancer/reports.h"
+#include "encoding/json.h"
 
 namespace ballast::cmd {
 namespace {
@@ -87,8 +87,8 @@ std::string PlanAsJson(const rebalancer::Plan& plan) {
     if (node.load.node_class == NodeClass::kUnmeasured) continue;
     entry["before"] = PercentsOf(node, node.load.measured);
     entry["after"] = PercentsOf(node, node.after);
-    for (const auto& [obstacle, pods] : node.skip_reasons)
-      entry["obstacles"][std::string(Describe(obstacle).name)] = pods;
+    for (const auto& [reason, pods] : node.skip_reasons)
+      entry["obstacles"][std::string(Describe(reason).name)] = pods;
   }
   for (const auto* moves : {&plan.moves, &plan.later}) {
     for (const rebalancer::Move& move : *moves) {

@@ -3,13 +3,14 @@
 
 #include <cstring>
 #include <fstream>
+#include <nlohmann/json.hpp>
 #include <thread>
 
+#include "api/limits.h"
 #include "cmd/commands.h"
 #include "cmd/common_flags.h"
 #include "cmd/replay/manifest.h"
-#include "encoding/limits.h"
-#include "encoding/yaml.h"
+#include "encoding/json.h"
 #include "replay/report.h"
 #include "replay/trace_text.h"
 #include "runtime/file.h"

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <nlohmann/json.hpp>
 #include <regex>
 
 #include "api/status.h"
 #include "cmd/autoscaler_crd.h"
+#include "encoding/json.h"
 #include "encoding/yaml.h"
 #include "kube/codec/autoscaler_spec.h"
 #include "replay/csv_cells.h"

@@ -4,51 +4,57 @@ namespace ballast::controller {
 
 using kube::AutoscalerKind;
 
-AutoscalerController::AutoscalerController(ClusterCache& cluster, Telemetry& telemetry,
-                                           const metrics::Prometheus& prometheus,
-                                           const Options& options)
+AutoscalerController::AutoscalerController(InputSources sources, const Signal<>& availability,
+                                           const PodMover* pod_mover, StatusQueue& statuses,
+                                           Telemetry& telemetry, const Options& options)
     : options_(options),
-      objects_(cluster, options.scope),
-      sources_{cluster, objects_, prometheus},
+      cluster_(sources.cluster),
       context_{options.settings,
                options.dry_run,
-               sources_,
+               std::move(sources),
+               pod_mover,
+               statuses,
                telemetry,
-               {cluster.client(), "horizontal-pod-autoscaler"},
-               StatusQueue(options.status_refreshes_per_second),
-               ScaleWriteLimiter(options.max_scale_writes)},
-      stock_(options.settings.sync_period, [this] { OnStockChange(); }) {
-  subscription_ = {objects_.on_change.Subscribe([this](auto... change) { OnObject(change...); }),
-                   objects_.on_rivalry.Subscribe([this](const CachedAutoscaler& conflict) {
-                     if (Reconciler* reconciler = kube::FindIn(reconcilers_, conflict.object))
-                       reconciler->Enqueue();
-                   }),
-                   cluster.on_availability.Subscribe([this] { availability_timer_.FireBy({}); }),
-                   cluster.on_usage_read.Subscribe([this](std::string_view scope) {
-                     ForEach([scope](Reconciler& each) {
-                       if (scope.empty() || each.ns() == scope) each.OnUsageRead();
-                     });
-                   })};
+               {cluster_.client(), "horizontal-pod-autoscaler"},
+               {cluster_.loop(), options.max_scale_writes}},
+      builtin_(cluster_.loop(), options.settings.sync_period, [this] { OnBuiltinChange(); }) {
+  subscriptions_ = {availability.Subscribe([this] { availability_timer_.FireBy({}); }),
+                    cluster_.owners().contended().Subscribe([this](cluster::TargetOwner other) {
+                      if (Reconciler* reconciler = FindIn(reconcilers_, other.autoscaler))
+                        reconciler->Enqueue();
+                    })};
+  for (const AutoscalerKind kind : kube::kAutoscalerKinds) {
+    // Native HPAs are cached even if we do not act on them, because an Autoscaler must not fight
+    // one.
+    const auto& informer = cluster_.autoscalers(kind);
+    subscriptions_.push_back(informer.Acquire(options.scope));
+    if (kind == AutoscalerKind::kCustom || options.native)
+      subscriptions_.push_back(
+          informer.changes().Subscribe([this](auto... change) { OnObject(change...); }));
+  }
 }
 
-void AutoscalerController::OnObject(AutoscalerKind kind, std::string_view ns,
-                                    const kube::AutoscalerObject* before,
+AutoscalerController::~AutoscalerController() = default;
+
+const kube::CacheState& AutoscalerController::StateOf(AutoscalerKind kind) const {
+  return cluster_.autoscalers(kind).StateOf(options_.scope);
+}
+
+void AutoscalerController::OnObject(std::string_view ns, const kube::AutoscalerObject* before,
                                     const kube::AutoscalerObject* after) {
-  if (kind == AutoscalerKind::kNative && !options_.native) return;
-  const bool replaced = before != nullptr && (after == nullptr || after->uid != before->uid);
-  if (replaced) {
+  if (before != nullptr && (after == nullptr || after->uid != before->uid)) {
     const kube::AutoscalerObject* stored = after != nullptr ? after : before;
     shadow_.Forget(stored);
     reconcilers_.erase(stored);
   }
   if (after == nullptr) return;
-  const auto [entry, is_new] =
-      reconcilers_.try_emplace(after, context_, ns, CachedAutoscaler{kind, after});
+
+  const auto [entry, is_new] = reconcilers_.try_emplace(after, context_, ns, *after);
   Reconciler& reconciler = entry->second;
-  const bool stock_wrote = kind == AutoscalerKind::kNative && after->stock_wrote_at &&
+  const bool stock_wrote = after->kind == AutoscalerKind::kNative && after->stock_wrote_at &&
                            (is_new || after->stock_wrote_at != before->stock_wrote_at);
   if (stock_wrote && !options_.dry_run &&
-      stock_.NoteWrite(*after->stock_wrote_at, sources_.cluster.client().now())) {
+      builtin_.NoteWrite(*after->stock_wrote_at, cluster_.client().now())) {
     reconciler.RecordEvent(
         kube::EventType::kWarning, "StockControllerActive",
         "ballast stands back from native HPAs while kube-controller-manager acts on them");
@@ -62,41 +68,39 @@ void AutoscalerController::OnObject(AutoscalerKind kind, std::string_view ns,
 
 void AutoscalerController::OnAvailability() {
   if (!started_) {
-    // Binding all at once shows how many namespaces are in use before any watch begins.
-    if (objects_.StateOf(AutoscalerKind::kNative).loading() ||
-        objects_.StateOf(AutoscalerKind::kCustom).loading())
+    // Acquiring for all at once shows how many namespaces are in use before any watch begins.
+    if (StateOf(AutoscalerKind::kNative).health.pending() ||
+        StateOf(AutoscalerKind::kCustom).health.pending())
       return;
     started_ = true;
-    ForEach([](Reconciler& each) { each.OnSpecChanged(); });
+    for (auto& [object, reconciler] : reconcilers_) reconciler.OnSpecChanged();
   }
-  ForEach([this](Reconciler& each) {
-    UpdateActivity(each);
-    each.OnAvailability();
-  });
+  for (auto& [object, reconciler] : reconcilers_) {
+    UpdateActivity(reconciler);
+    reconciler.OnAvailability();
+  }
 }
 
 void AutoscalerController::UpdateActivity(Reconciler& reconciler) const {
-  const AutoscalerKind kind = reconciler.autoscaler().kind;
-  const bool chosen = options_.only_name.empty() || options_.only_name == reconciler.object().name;
-  reconciler.SetActive(chosen && started_ && leading_ && objects_.StateOf(kind).synced &&
+  const AutoscalerKind kind = reconciler.object().kind;
+  reconciler.SetActive(started_ && leading_ && StateOf(kind).synced &&
                        (kind != AutoscalerKind::kNative || !standing_back()));
 }
 
-void AutoscalerController::OnStockChange() {
-  ForEach([this](Reconciler& each) {
-    UpdateActivity(each);
-    if (each.autoscaler().kind == AutoscalerKind::kNative) each.Reset();
-  });
+void AutoscalerController::OnBuiltinChange() {
+  for (auto& [object, reconciler] : reconcilers_) {
+    UpdateActivity(reconciler);
+    if (object->kind == AutoscalerKind::kNative) reconciler.Reset();
+  }
 }
 
-void AutoscalerController::SetLeading(bool leading) {
-  leading_ = leading;
-  if (!leading) shadow_.ForgetAll();
-  ForEach([this](Reconciler& each) { UpdateActivity(each); });
-}
-
-void AutoscalerController::Reset() {
-  ForEach([](Reconciler& each) { each.Reset(); });
+void AutoscalerController::SetLeadership(Leadership leadership) {
+  leading_ = leadership != Leadership::kLost;
+  if (!leading_) shadow_.ForgetAll();
+  for (auto& [object, reconciler] : reconcilers_) {
+    if (leadership == Leadership::kGained) reconciler.Reset();
+    UpdateActivity(reconciler);
+  }
 }
 
 }  // namespace ballast::controller

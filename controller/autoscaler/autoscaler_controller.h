@@ -6,61 +6,53 @@
 
 namespace ballast::controller {
 
-// Keeps one Reconciler for each autoscaler that we act on, and tells them what concerns them.
-// Loop only.
-class AutoscalerController {
+// Keeps one Reconciler for each autoscaler that we act on, and passes events to them. Loop only.
+class AutoscalerController final : public Controller {
  public:
   struct Options {
     recommender::Settings settings;
     std::string scope;  // One namespace, or empty for all.
     bool native = false;
     bool dry_run = false;
-    double status_refreshes_per_second = 5;
     int max_scale_writes = 16;
-    // If set, autoscalers of other names claim their pods but have no passes.
-    std::string only_name;
   };
 
-  AutoscalerController(ClusterCache& cluster, Telemetry& telemetry,
-                       const metrics::Prometheus& prometheus, const Options& options);
+  // `pod_mover` may be null. `availability` covers every cluster that has pods of a target.
+  AutoscalerController(InputSources sources, const Signal<>& availability,
+                       const PodMover* pod_mover, StatusQueue& statuses, Telemetry& telemetry,
+                       const Options& options);
+  ~AutoscalerController() override;
 
-  // A process that does not lead keeps its caches warm, but decides nothing.
-  void SetLeading(bool leading);
-  // Another process may have acted since we last led.
-  void Reset();
-
-  // Begins no further step, but lets those under way end and be recorded.
-  void StopDeciding() { context_.stopping = true; }
-
-  // Whether the first lists of autoscalers are in, and so the other caches are in demand.
-  [[nodiscard]] bool started() const { return started_; }
-  [[nodiscard]] bool standing_back() const { return stock_.standing_back(); }
-  [[nodiscard]] AutoscalerObjects& objects() { return objects_; }
-  [[nodiscard]] ReconcilerContext& context() { return context_; }
-
-  // `visit(reconciler)`.
-  void ForEach(const auto& visit) {
-    for (auto& [object, reconciler] : reconcilers_) visit(reconciler);
+  void SetLeadership(Leadership leadership) override;
+  void Stop() override { context_.stopping = true; }
+  [[nodiscard]] PendingWrites pending_writes() const override {
+    return {.scales = !context_.limiter.idle()};
   }
 
+  // Whether the first lists of autoscalers have ended, and so the other caches are acquired.
+  [[nodiscard]] bool started() const { return started_; }
+  [[nodiscard]] bool standing_back() const { return builtin_.standing_back(); }
+  // By the cached object.
+  [[nodiscard]] const auto& reconcilers() const { return reconcilers_; }
+
  private:
-  void OnObject(kube::AutoscalerKind kind, std::string_view ns,
-                const kube::AutoscalerObject* before, const kube::AutoscalerObject* after);
+  [[nodiscard]] const kube::CacheState& StateOf(kube::AutoscalerKind kind) const;
+  void OnObject(std::string_view ns, const kube::AutoscalerObject* before,
+                const kube::AutoscalerObject* after);
   void OnAvailability();
+  void OnBuiltinChange();
   void UpdateActivity(Reconciler& reconciler) const;
-  void OnStockChange();
 
   Options options_;
-  AutoscalerObjects objects_;
-  Sources sources_;
+  cluster::ClusterCache& cluster_;
   ReconcilerContext context_;
-  BuiltinHpaDetector stock_;
-  Shadow shadow_{context_, objects_};
+  BuiltinHpaDetector builtin_;
+  Shadow shadow_{context_};
   std::unordered_map<const kube::AutoscalerObject*, Reconciler> reconcilers_;
   bool started_ = false;
   bool leading_ = false;
-  Timer availability_timer_{[this] { OnAvailability(); }};
-  std::vector<Subscription> subscription_;
+  Timer availability_timer_{cluster_.loop(), [this] { OnAvailability(); }};
+  std::vector<Subscription> subscriptions_;
 };
 
 }  // namespace ballast::controller

@@ -10,12 +10,13 @@ constexpr int kMaxQuietFactor = 16;
 
 }  // namespace
 
-BuiltinHpaDetector::BuiltinHpaDetector(Duration sync_period, std::function<void()> on_change)
+BuiltinHpaDetector::BuiltinHpaDetector(EventLoop& loop, Duration sync_period,
+                                       std::function<void()> on_change)
     : min_quiet_(kQuietPeriods * sync_period),
       quiet_(min_quiet_),
       on_change_(std::move(on_change)),
-      timer_([this] {
-        resumed_at_ = SteadyNow();
+      timer_(loop, [this] {
+        resumed_at_ = timer_.loop().now();
         LOG(INFO) << "acting on native HPAs: the stock controller has been quiet for "
                   << FormatDuration(quiet_);
         on_change_();

@@ -10,7 +10,7 @@ namespace ballast::controller {
 // shows again soon after we resumed, we stand back for twice as long. Loop only.
 class BuiltinHpaDetector {
  public:
-  BuiltinHpaDetector(Duration sync_period, std::function<void()> on_change);
+  BuiltinHpaDetector(EventLoop& loop, Duration sync_period, std::function<void()> on_change);
 
   // Returns true if this write makes us stand back.
   bool NoteWrite(Timestamp at, const Now& now);

@@ -3,57 +3,56 @@
 #include <glog/logging.h>
 
 #include "controller/autoscaler/stored_history.h"
-#include "recommender/forecaster.h"
 #include "recommender/report.h"
+#include "recommender/warm_up.h"
 
 namespace ballast::controller {
+namespace {
 
 using recommender::Decision;
-using Action = Telemetry::Action;
-using Fault = Telemetry::Fault;
 
-Reconciler::Reconciler(ReconcilerContext& context, std::string_view ns, CachedAutoscaler autoscaler)
+// A scale-up under a policy no longer than this is recorded afterwards, with the status: a
+// successor could not begin much sooner, and the pods are needed now.
+constexpr std::chrono::seconds kMinFailoverTime{15};
+// The watch may not show new deletion costs yet, and a refused one must not be tried for ever.
+constexpr std::chrono::seconds kDeletionCostsLast{5};
+
+}  // namespace
+
+Reconciler::Reconciler(ReconcilerContext& context, std::string_view ns,
+                       const kube::AutoscalerObject& object)
     : context_(context),
       ns_(ns),
-      autoscaler_(autoscaler),
-      status_writer_(context.statuses, context.sources.cluster.client(), context.sources.objects,
-                     ns_, autoscaler, status_,
-                     {.on_failure =
-                          [this](const kube::ApiError& error) {
-                            LOG_EVERY_T(WARNING, 10) << "cannot write the status of " << ns_ << '/'
-                                                     << object().name << ": " << error.message;
-                            RecordEvent(kube::EventType::kWarning, "FailedUpdateStatus",
-                                        error.message);
-                          },
-                      .on_idle =
-                          [this] {
-                            if (pass_wanted_) Enqueue();
-                          }}) {}
+      object_(object),
+      loop_(context.sources.cluster.loop(), [this] { Reconcile(); }),
+      status_writer_(context.statuses, context.sources.cluster, ns_, object, status_,
+                     [this](const kube::ApiError* error) { OnStatusReply(error); }) {}
 
 Reconciler::~Reconciler() = default;
 
 void Reconciler::OnSpecChanged() {
   // The write that is under way belongs to the old target, and must be seen to its end.
-  must_bind_ = step_ != nullptr;
-  if (must_bind_) return;
+  if (pending_) {
+    pending_->spec_changed = true;
+    return scale_writer_->OnSpecChanged();
+  }
   history_.spent.clear();
   if (loaded_) {
     status_.metrics.clear();
-    status_writer_.Withdraw();
     status_writer_.NoteSpecChange();
   }
   collector_.reset();
-  if (object().problem.empty()) {
-    collector_ =
-        std::make_unique<InputCollector>(context_.sources, ns_, autoscaler_, [this] { Enqueue(); });
+  if (object_.problem.empty()) {
+    collector_ = std::make_unique<InputCollector>(context_.sources, ns_, object_,
+                                                  [this](bool changed) { OnInputUpdate(changed); });
   }
   Enqueue();
 }
 
 void Reconciler::SetActive(bool active) {
-  if (std::exchange(active_, active) == active) return;
-  if (active) return Enqueue();
-  timer_.Cancel();
+  if (loop_.active() == active) return;
+  loop_.SetActive(active);
+  if (active) return;
   waiting_for_slot_.reset();
   status_writer_.Withdraw();
   if (collector_) collector_->Suspend();
@@ -61,209 +60,179 @@ void Reconciler::SetActive(bool active) {
 
 void Reconciler::Reset() {
   if (!std::exchange(loaded_, false)) return;
-  status_writer_.Forget();
-  if (std::exchange(step_, nullptr)) OnSpecChanged();
+  status_writer_.Reset();
+  scale_writer_.reset();
+  loop_.Unblock();
+  if (std::exchange(pending_, nullptr)) OnSpecChanged();
   Enqueue();
 }
 
-void Reconciler::Enqueue() {
-  if (active_) timer_.FireBy(SteadyNow());
-}
-
 void Reconciler::OnAvailability() {
-  if (blocked_) Enqueue();
+  if (incomplete_) Enqueue();
 }
 
-void Reconciler::OnUsageRead() {
-  if (!active_ || !collector_ || !collector_->uses_usage()) return;
-  // A read that brings nothing new stands in for the sync period's pass, if that is near.
-  if (blocked_ || collector_->HasNewUsage() ||
-      SteadyNow() - last_pass_ > context_.settings.sync_period * 3 / 4) {
+void Reconciler::OnInputUpdate(bool changed) {
+  // A read that brings nothing new stands in for the periodic reconcile, if that is near.
+  if (changed || incomplete_ ||
+      now().instant - reconciled_at_ > context_.settings.sync_period * 3 / 4)
     Enqueue();
-  }
 }
 
-void Reconciler::OnDue() {
-  context_.telemetry.NoteLateness(SteadyNow() - timer_.due());
-  Reconcile();
+void Reconciler::OnStatusReply(const kube::ApiError* error) {
+  if (error != nullptr) {
+    LOG_EVERY_T(WARNING, 10) << "cannot write the status of " << ns_ << '/' << object_.name << ": "
+                             << error->message;
+    RecordEvent(kube::EventType::kWarning, "FailedUpdateStatus", error->message);
+  }
+  if (std::exchange(awaits_status_, false)) Enqueue();
 }
 
 void Reconciler::Reconcile() {
-  pass_wanted_ = step_ != nullptr;
-  if (pass_wanted_) return;
+  CHECK(!pending_) << "a reconcile began while a scale was being written";
+  const Now began = now();
+  if (began.instant >= loop_.due()) context_.telemetry.NoteLateness(began.instant - loop_.due());
   waiting_for_slot_.reset();
+  awaits_status_ = false;
   if (context_.stopping) return;
-  const Now now = context_.sources.cluster.client().now();
-  if (now.instant < next_step_at_) return timer_.FireAt(next_step_at_);
+
   const recommender::Rules rules(context_.settings, spec());
-  // Reads come at least once in each period and bring their own pass, so this one only backs them
-  // up.
-  const bool led_by_reads =
-      collector_ && collector_->uses_usage() && rules.sync_period == context_.settings.sync_period;
-  timer_.FireAt(now.instant + rules.sync_period +
-                (led_by_reads ? rules.sync_period / 20 : Duration{}));
+  // Resource metrics are read once in each period, and each read brings a reconcile. The timer is
+  // then only a backstop.
+  const bool led_by_reads = rules.sync_period == context_.settings.sync_period &&
+                            std::ranges::any_of(spec().metrics, &MetricSpec::is_resource);
+  loop_.Enqueue(rules.sync_period + (led_by_reads ? rules.sync_period / 20 : Duration{}));
+
   if (!std::exchange(loaded_, true)) {
-    status_ = object().status;
-    history_ = LoadHistory(spec(), status_, now);
+    status_ = object_.status;
+    history_ = LoadHistory(spec(), status_, began);
     forecaster_.reset();
   }
-  if (!collector_) return Hold({kScalingActive, "InvalidSpec", object().problem}, now);
-  const InputCollector::Outcome outcome = collector_->Collect(history_, rules, now.wall);
-  blocked_ = true;
-  if (const auto* obstacle = std::get_if<BlockedCondition>(&outcome)) Hold(*obstacle, now);
-  if (const auto* inputs = std::get_if<const Inputs*>(&outcome)) Decide(**inputs, rules, now);
+  if (!collector_) return ReportBlocked(InvalidSpec(object_), began);
+  Loadable<Inputs, BlockedCondition> inputs = collector_->Collect(history_, rules, began.wall);
+  incomplete_ = true;
+  if (inputs.failed()) ReportBlocked(inputs.error(), began);
+  if (inputs) Decide(*inputs, rules, began);
 }
 
-void Reconciler::Hold(const BlockedCondition& obstacle, const Now& now) {
-  last_pass_ = now.instant;
-  status_.observed_generation = object().generation;
-  status_.conditions.Set(obstacle.condition, false, obstacle.reason, obstacle.message, now.wall);
-  if (status_.forecast) status_.forecast->state = ForecastStatus::State::kNoDemand;
-  RecordEvent(kube::EventType::kWarning, obstacle.reason, obstacle.message);
-  context_.on_pass(*this, {.obstacle = &obstacle});
-  Conclude(Action::kNone, collector_ ? Fault::kInternal : Fault::kSpec, now.instant);
-}
-
-void Reconciler::Decide(const Inputs& inputs, const recommender::Rules& rules, const Now& now) {
-  last_pass_ = now.instant;
-  PrepareForecaster();
-  const recommender::RecommenderInput input{
-      spec(), rules, inputs.workload, inputs.readings(), now, forecaster_.get()};
+void Reconciler::Decide(Inputs& inputs, const recommender::Rules& rules, const Now& now) {
+  if (context_.pod_mover != nullptr) {
+    const std::vector<std::size_t> warming = context_.pod_mover->WarmingReplacements(inputs.pods);
+    for (Reading& reading : inputs.readings) recommender::DiscountWarmUp(reading, warming);
+  }
+  UpdateForecaster();
+  const recommender::RecommenderInput input{spec(),          rules, inputs.workload,
+                                            inputs.readings, now,   forecaster_.get()};
   if (forecaster_) forecaster_->Observe(input);
   const bool only_reports = context_.dry_run || spec().mode != Mode::kActive;
   if (only_reports && history_.begun && status_.current_replicas != inputs.workload.spec_replicas) {
-    // Another's steps stand in for ours, so that the policies bind as they would if we were acting.
+    // Another's changes stand in for ours, so that the policies bind as they would if we were
+    // acting.
     RecordScaleChange(history_, {status_.current_replicas, inputs.workload.spec_replicas, {}},
                       now.instant);
   }
+
   const Decision decision = Recommend(input, history_);
   RecordDecision(history_, input, decision);
-
-  status_.observed_generation = object().generation;
-  status_.current_replicas = decision.current;
-  ReportRules(decision, now);
-  ReportForecast(decision);
-  if (decision.recheck_at) timer_.FireBy(*decision.recheck_at);
-  Fault fault = ReportMetrics(decision, SteadyNow() - now.instant);
-  if (const std::optional<BlockedCondition>& obstacle = inputs.pods_unknown) {
-    status_.conditions.Set(obstacle->condition, false, obstacle->reason, obstacle->message,
-                           now.wall);
-    const bool has_none = inputs.scale->selector && inputs.scale->selector->empty();
-    RecordEvent(kube::EventType::kWarning, has_none ? "SelectorRequired" : obstacle->reason,
-                obstacle->message);
-    fault = Fault::kInternal;
-  }
-  blocked_ = fault != Fault::kNone || (decision.hold != nullptr);
-  context_.on_pass(*this,
-                   {inputs.pods_unknown ? &*inputs.pods_unknown : nullptr, &input, &decision});
+  if (decision.recheck_at) loop_.EnqueueAt(*decision.recheck_at);
+  const Telemetry::ErrorKind error = ReportDecision(inputs, decision, now);
+  incomplete_ = error != Telemetry::ErrorKind::kNone || decision.hold != nullptr;
+  context_.reports.Notify(*this, {&input, &decision});
 
   if (decision.replicas != decision.current && !only_reports)
-    return BeginStep(inputs, input, decision, fault);
+    return StartScaling(*inputs.scale, input, decision, error);
   if (decision.raised_by_fallback || (decision.verdict != Decision::Verdict::kPodsUnknown &&
                                       decision.verdict != Decision::Verdict::kMetricsFailed)) {
     status_.desired_replicas = decision.replicas;
   }
-
-  Conclude(Action::kNone, fault, now.instant);
+  Conclude(Telemetry::Action::kNone, error, now.instant);
 }
 
-void Reconciler::ReportRules(const Decision& decision, const Now& now) {
-  using enum kube::EventType;
-  const bool had_fallback = status_.conditions.IsTrue(kFallbackActive);
-  const bool was_paused = status_.conditions.HasReason(kAbleToScale, "Paused");
-  ReportDecision(status_.conditions, spec(), decision, now);
-  if (const Condition* fallback = status_.conditions.Find(kFallbackActive);
-      fallback != nullptr && fallback->status != had_fallback) {
-    RecordEvent(had_fallback ? kNormal : kWarning, had_fallback ? "FallbackEnded" : "FallbackBegan",
-                fallback->message());
+void Reconciler::UpdateForecaster() {
+  if (forecaster_ && spec().forecast &&
+      forecaster_->state().subject == recommender::DemandSubject(spec()))
+    return;
+  forecaster_ = LoadForecaster(object_, [this](const Error& error) {
+    RecordEvent(kube::EventType::kWarning, "ForecastRestarted",
+                error.message + "; learning begins again");
+  });
+}
+
+void Reconciler::Conclude(Telemetry::Action action, Telemetry::ErrorKind error, Instant began) {
+  if (!context_.dry_run && loop_.active()) status_writer_.Publish();
+  context_.telemetry.CountReconcile(action, error, now().instant - began);
+}
+
+// False while deletion costs are being written. A reconcile follows them.
+bool Reconciler::PreparePodRemoval(const kube::Scale& scale, int removals) {
+  if (context_.pod_mover != nullptr && !setting_deletion_costs_ &&
+      now().instant - deletion_costs_set_at_ >= kDeletionCostsLast) {
+    setting_deletion_costs_ =
+        context_.pod_mover->SetDeletionCosts(collector_->target(), scale, removals, [this] {
+          deletion_costs_set_at_ = now().instant;
+          Enqueue();
+          setting_deletion_costs_.reset();
+        });
   }
-  if (decision.withheld && !was_paused) RecordEvent(kNormal, "Paused", "spec.mode keeps the count");
-  if (const Condition* valid = status_.conditions.Find(kSchedulesValid);
-      valid != nullptr && !valid->status) {
-    RecordEvent(kWarning, valid->reason(), valid->message());
+  return !setting_deletion_costs_;
+}
+
+void Reconciler::StartScaling(const kube::Scale& scale, const recommender::RecommenderInput& input,
+                              const Decision& decision, Telemetry::ErrorKind error) {
+  const bool rising = decision.replicas > decision.current;
+  // Recording a scale-down first also proves that its spec is still the stored one.
+  const bool needs_intent =
+      !rising || MaxPolicyPeriod(spec().behavior, true, input.rules) > kMinFailoverTime;
+  // Until the outcome is known, the status would show a decision that has had no effect.
+  status_writer_.Withdraw();
+  awaits_status_ = needs_intent && status_writer_.busy();
+  if (awaits_status_) return;
+  if (!rising && !PreparePodRemoval(scale, decision.current - decision.replicas)) return;
+  Subscription slot = context_.limiter.TryEnter();
+  if (!slot) {
+    waiting_for_slot_ = context_.limiter.Wait(rising, [this] { loop_.RunNow(); });
+    return;
   }
-  const auto announce = [this](const ScheduleStatus& with, const ScheduleStatus& without,
-                               const char* reason, const char* verb) {
-    for (const WindowEdge& window : with.active) {
-      if (std::ranges::find(without.active, window.name, &WindowEdge::name) != without.active.end())
-        continue;
-      RecordEvent(kNormal, reason, "the window of schedule " + window.name + verb);
-    }
+
+  loop_.Block();
+  pending_ = std::make_unique<PendingChange>(
+      PendingChange{ScaleChangeOf(input, decision), RescaleReason(spec(), decision),
+                    input.now.instant, error, std::move(slot)});
+  if (!scale_writer_) {
+    scale_writer_ = std::make_unique<cluster::ScaleWriter>(
+        context_.sources.cluster.loop(), std::bind_front(&Reconciler::OnScaleOutcome, this));
+  }
+  const auto record_intent = [&](std::function<void(const kube::JsonReply&)> on_reply) {
+    std::vector<recommender::ScaleEvent> events = history_.events;
+    events.push_back({input.now.instant, decision.replicas - decision.current, false});
+    AutoscalerStatus intent = status_writer_.basis();
+    intent.scale_events = StoreEvents(events, input.now);
+    if (decision.replicas == 0) recommender::ReportOwnZero(intent.conditions, input.now.wall);
+    status_writer_.RecordIntent(intent, std::move(on_reply));
   };
-  announce(status_.schedule, decision.scheduled.windows, "ScheduleEnded", " has ended");
-  announce(decision.scheduled.windows, status_.schedule, "ScheduleBegan", " has begun");
-  status_.schedule = decision.scheduled.windows;
+  scale_writer_->Start(collector_->target(), scale, decision.replicas,
+                       needs_intent ? record_intent : cluster::ScaleWriter::RecordIntent());
 }
 
-void Reconciler::PrepareForecaster() {
-  if (!spec().forecast) return forecaster_.reset();
-  const std::uint64_t subject = recommender::DemandSubject(spec());
-  if (forecaster_ && forecaster_->state().subject == subject) return;
-  recommender::ForecastState state{.subject = subject};
-  if (object().forecast_model) {
-    Result<recommender::ForecastState> stored = LoadForecastState(*object().forecast_model);
-    if (!stored) {
-      RecordEvent(kube::EventType::kWarning, "ForecastRestarted",
-                  stored.error().message + "; learning begins again");
-    } else if (stored->subject == subject) {
-      state = std::move(*stored);
-    }
+void Reconciler::OnScaleOutcome(cluster::ScaleWriter::Outcome outcome,
+                                const kube::ApiError& error) {
+  using enum cluster::ScaleWriter::Outcome;
+  const Now time = now();
+  if (outcome == kUnknown) {
+    pending_->slot.reset();  // The wait may be long, and must not hold up others.
+    // The write may yet turn out to have happened, so its intent has to stay in the status.
+    status_.scale_events = object_.status.scale_events;
+    if (pending_->change.to == 0) recommender::ReportOwnZero(status_.conditions, time.wall);
+    return ReportScaleFailure(error);
   }
-  forecaster_ = std::make_unique<recommender::Forecaster>(std::move(state));
-}
-
-void Reconciler::ReportForecast(const Decision& decision) {
-  status_.forecast = decision.forecast;
-  if (!forecaster_ || !forecaster_->ShouldSave() || context_.dry_run) return;
-  status_writer_.SaveForecastModel(StoreForecastState(forecaster_->state()));
-  forecaster_->MarkSaved();
-}
-
-recommender::Bounds Reconciler::bounds() const {
-  return recommender::BoundsAt(spec(), context_.sources.cluster.client().now().wall).bounds;
-}
-
-Fault Reconciler::ReportMetrics(const Decision& decision, Duration took) {
-  status_.metrics.resize(decision.metrics.size());
-  std::string first_failure;
-  for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
-    const MetricSpec& metric = spec().metrics[i];
-    const recommender::MetricOutcome& outcome = decision.metrics[i];
-    const Duration share = took / std::ssize(decision.metrics);
-    if (outcome) {
-      status_.metrics[i] = {outcome->value, outcome->utilization};
-      context_.telemetry.CountMetric(metric.type,
-                                     Telemetry::ActionOf(decision.current, outcome->replicas),
-                                     Fault::kNone, share);
-      continue;
-    }
-    status_.metrics[i].reset();
-    const std::string message = FailureMessageOf(metric, outcome.error());
-    RecordEvent(kube::EventType::kWarning, recommender::FailureReasonOf(metric), message);
-    context_.telemetry.CountMetric(
-        metric.type, Action::kNone,
-        metric.type == MetricType::kUnknown ? Fault::kSpec : Fault::kInternal, share);
-    if (first_failure.empty()) first_failure = message;
+  if (outcome == kWritten) RecordScaleChange(history_, pending_->change, time.instant);
+  if (outcome == kWritten || outcome == kFailed) {
+    status_.scale_events = StoreEvents(history_.events, time);
+    outcome == kWritten ? ReportRescale(time) : ReportScaleFailure(error);
   }
-  if (decision.verdict == Decision::Verdict::kMetricsFailed) {
-    RecordEvent(kube::EventType::kWarning, "FailedComputeMetricsReplicas",
-                "invalid metrics, first error is: " + first_failure);
-  }
-  return first_failure.empty() ? Fault::kNone : Fault::kInternal;
-}
-
-void Reconciler::Conclude(Action action, Fault fault, Instant began) {
-  if (!context_.dry_run && active_) status_writer_.Publish();
-  context_.telemetry.CountReconcile(action, fault, SteadyNow() - began);
-}
-
-void Reconciler::RecordEvent(kube::EventType type, std::string_view reason,
-                             std::string_view message) {
-  if (context_.dry_run || spec().mode == Mode::kDryRun) return;
-  const kube::Resource& resource = ResourceOf(autoscaler_.kind);
-  const ObjectRef ref{resource.group + '/' + resource.version,
-                      std::string(NameOf(autoscaler_.kind)), object().name};
-  context_.events.Record({ref, ns_, object().uid}, type, reason, message);
+  if (const auto ended = std::move(pending_); ended && ended->spec_changed) OnSpecChanged();
+  if (!scale_writer_->idle()) return;
+  loop_.Unblock();
+  outcome == kWritten ? scale_writer_.reset() : Enqueue();
 }
 
 }  // namespace ballast::controller

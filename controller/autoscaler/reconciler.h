@@ -1,18 +1,20 @@
 #pragma once
 
+#include "cluster/scale_writer.h"
+#include "controller/autoscaler/autoscaler_status.h"
 #include "controller/autoscaler/input_collector.h"
 #include "controller/autoscaler/scale_write_limiter.h"
-#include "controller/status_writer.h"
 #include "controller/telemetry.h"
 #include "kube/event_recorder.h"
+#include "recommender/recommend.h"
+#include "runtime/reconcile_loop.h"
 
 namespace ballast::controller {
 
 class Reconciler;
 
-// What one pass saw and decided. Either the obstacle is set, or the rest are.
+// What one reconcile saw and decided. Both are null if it was blocked.
 struct ReconcileReport {
-  const BlockedCondition* obstacle = nullptr;
   const recommender::RecommenderInput* input = nullptr;
   const recommender::Decision* decision = nullptr;
 };
@@ -21,96 +23,98 @@ struct ReconcileReport {
 struct ReconcilerContext {
   recommender::Settings settings;
   bool dry_run = false;
-  Sources& sources;
+  InputSources sources;
+  const PodMover* pod_mover = nullptr;  // Null if the rebalancer is off.
+  StatusQueue& statuses;
   Telemetry& telemetry;
   kube::EventRecorder events;
-  StatusQueue statuses;
-  ScaleWriteLimiter steps;
-  Signal<const Reconciler&, const ReconcileReport&> on_pass;
+  ScaleWriteLimiter limiter;
+  Signal<const Reconciler&, const ReconcileReport&> reports;
   bool stopping = false;
 };
 
-// The loop of one autoscaler, of either kind: gather, decide, write. It lasts as long as the
+// Reconciles one autoscaler, of either kind: collect, decide, write. It lasts as long as the
 // object's UID. Loop only.
 class Reconciler {
  public:
-  Reconciler(ReconcilerContext& context, std::string_view ns, CachedAutoscaler autoscaler);
+  // `object` is the cached record.
+  Reconciler(ReconcilerContext& context, std::string_view ns, const kube::AutoscalerObject& object);
   ~Reconciler();
 
-  // Puts the caches that it needs in demand; again after each change of spec.
+  // Acquires the caches that the spec needs. Call it once at the start too.
   void OnSpecChanged();
-
-  // Passes run only while active. Resuming keeps what was remembered, unless Reset came between.
+  // It reconciles only while active. Resuming keeps its history, unless Reset came between.
   void SetActive(bool active);
   // Someone else may have acted on this autoscaler.
   void Reset();
-
-  void Enqueue();
+  void Enqueue() { loop_.Enqueue(); }
   void OnAvailability();
-  void OnUsageRead();
 
   [[nodiscard]] const std::string& ns() const { return ns_; }
-  [[nodiscard]] const CachedAutoscaler& autoscaler() const { return autoscaler_; }
-  [[nodiscard]] const kube::AutoscalerObject& object() const { return *autoscaler_.object; }
+  [[nodiscard]] const kube::AutoscalerObject& object() const { return object_; }
   // Null unless it is active and has decided. It may be ahead of what is stored.
   [[nodiscard]] const AutoscalerStatus* status() const {
-    return active_ && last_pass_ != Instant{} ? &status_ : nullptr;
+    return loop_.active() && reconciled_at_ != Instant{} ? &status_ : nullptr;
   }
-
-  [[nodiscard]] recommender::Bounds bounds() const;
+  [[nodiscard]] recommender::Bounds bounds() const {
+    return recommender::BoundsAt(spec(), now().wall).bounds;
+  }
 
   void RecordEvent(kube::EventType type, std::string_view reason, std::string_view message);
 
  private:
-  // A change of count that is being written.
-  struct PendingStep {
-    recommender::ScaleChange step;
-    kube::Scale seen;
+  // A change of count, from the start of its write to the final outcome.
+  struct PendingChange {
+    recommender::ScaleChange change;
     std::string reason;
-    Instant pass_began;
-    Telemetry::Fault fault;
+    Instant reconcile_began;
+    Telemetry::ErrorKind error;
     Subscription slot;
+    bool spec_changed = false;
   };
 
-  [[nodiscard]] const AutoscalerSpec& spec() const { return object().spec; }
-  void OnDue();
-  void Reconcile();
-  void Hold(const BlockedCondition& obstacle, const Now& now);
-  void Decide(const Inputs& inputs, const recommender::Rules& rules, const Now& now);
-  Telemetry::Fault ReportMetrics(const recommender::Decision& decision, Duration took);
-  void ReportRules(const recommender::Decision& decision, const Now& now);
-  void PrepareForecaster();
-  void ReportForecast(const recommender::Decision& decision);
-  void Conclude(Telemetry::Action action, Telemetry::Fault fault, Instant began);
+  [[nodiscard]] const AutoscalerSpec& spec() const { return object_.spec; }
+  [[nodiscard]] Now now() const { return context_.sources.cluster.client().now(); }
 
-  // In reconciler_step.cc.
-  void BeginStep(const Inputs& inputs, const recommender::RecommenderInput& input,
-                 const recommender::Decision& decision, Telemetry::Fault fault);
-  void WriteScale();
-  void OnScaleWritten(const Result<ScaleClient::Written, kube::ApiError>& outcome);
-  void ReportStepFailure(const kube::ApiError& error);
-  void AbandonStep(Duration wait);
+  void OnInputUpdate(bool changed);
+  void OnStatusReply(const kube::ApiError* error);
+  void Reconcile();
+  void Decide(Inputs& inputs, const recommender::Rules& rules, const Now& now);
+  void UpdateForecaster();
+  void Conclude(Telemetry::Action action, Telemetry::ErrorKind error, Instant began);
+
+  bool PreparePodRemoval(const kube::Scale& scale, int removals);
+  void StartScaling(const kube::Scale& scale, const recommender::RecommenderInput& input,
+                    const recommender::Decision& decision, Telemetry::ErrorKind error);
+  void OnScaleOutcome(cluster::ScaleWriter::Outcome outcome, const kube::ApiError& error);
+
+  // These turn what happened into status, events and series. They are in reconciler_report.cc.
+  void ReportBlocked(const BlockedCondition& blocked, const Now& now);
+  Telemetry::ErrorKind ReportDecision(const Inputs& inputs, const recommender::Decision& decision,
+                                      const Now& now);
+  void ReportRules(const recommender::Decision& decision, const Now& now);
+  Telemetry::ErrorKind ReportMetrics(const recommender::Decision& decision, Duration took);
+  void ReportRescale(const Now& now);
+  void ReportScaleFailure(const kube::ApiError& error);
 
   ReconcilerContext& context_;
   std::string ns_;
-  CachedAutoscaler autoscaler_;
-  std::unique_ptr<InputCollector> collector_;
+  const kube::AutoscalerObject& object_;
+  ReconcileLoop loop_;
+  std::unique_ptr<InputCollector> collector_;  // Null while the spec is invalid.
   recommender::History history_;
   std::unique_ptr<recommender::Forecaster> forecaster_;  // Null without `spec.forecast`.
   AutoscalerStatus status_;
-  StatusWriter status_writer_;
-  std::unique_ptr<PendingStep> step_;
+  AutoscalerStatusWriter status_writer_;
+  std::unique_ptr<cluster::ScaleWriter> scale_writer_;  // Only until a write has succeeded.
+  std::unique_ptr<PendingChange> pending_;
   Subscription waiting_for_slot_;
-  Instant last_pass_;
-  Instant next_step_at_;  // After a failed write.
-  Backoff step_backoff_;
-  int conflicts_ = 0;  // In a row.
-  bool active_ = false;
-  bool loaded_ = false;
-  bool blocked_ = false;      // The last pass lacked something that a cache or discovery may bring.
-  bool pass_wanted_ = false;  // As soon as the write that is under way has ended.
-  bool must_bind_ = false;
-  Timer timer_{[this] { OnDue(); }};
+  Subscription setting_deletion_costs_;
+  Instant deletion_costs_set_at_;
+  Instant reconciled_at_;
+  bool loaded_ = false;         // The status and the history have been read from the object.
+  bool incomplete_ = false;     // The last reconcile lacked something that a cache may bring.
+  bool awaits_status_ = false;  // An intent has to wait for a status write that is under way.
 };
 
 }  // namespace ballast::controller

@@ -12,10 +12,10 @@ Subscription ScaleWriteLimiter::TryEnter() {
 }
 
 Subscription ScaleWriteLimiter::Wait(bool rising, std::function<void()> retry) {
-  auto& line = rising ? rising_ : falling_;
-  const auto position = line.insert(line.end(), std::move(retry));
+  auto& queue = rising ? rising_ : falling_;
+  const auto position = queue.insert(queue.end(), std::move(retry));
   if (entered_ < max_) timer_.FireBy({});
-  return OnUnsubscribe([&line, position] { line.erase(position); });
+  return OnUnsubscribe([&queue, position] { queue.erase(position); });
 }
 
 void ScaleWriteLimiter::Admit() {

@@ -7,16 +7,16 @@
 
 namespace ballast::controller {
 
-// Caps the changes of count that are under way. Those who wait hold no decision: they are woken to
-// decide again, scale-ups first, so that no count is written from old inputs. Loop only.
+// Caps the scale writes that are under way. A waiter holds no decision: it is called to decide
+// again, scale-ups first, so that no count is written from old inputs. Loop only.
 class ScaleWriteLimiter {
  public:
-  explicit ScaleWriteLimiter(int most) : max_(most) {}
+  ScaleWriteLimiter(EventLoop& loop, int max) : max_(max), timer_(loop, [this] { Admit(); }) {}
 
-  // A slot, or null if none is free or others have a better right to it.
+  // A slot, or null if none is free or others are waiting.
   [[nodiscard]] Subscription TryEnter();
 
-  // `retry` must call TryEnter at once if it still wants to, and drop this registration.
+  // `retry` must call TryEnter at once if it still wants to, and drop this subscription.
   [[nodiscard]] Subscription Wait(bool rising, std::function<void()> retry);
 
   [[nodiscard]] bool idle() const { return entered_ == 0; }
@@ -29,7 +29,7 @@ class ScaleWriteLimiter {
   bool admitting_ = false;
   std::list<std::function<void()>> rising_;
   std::list<std::function<void()>> falling_;
-  Timer timer_{[this] { Admit(); }};
+  Timer timer_;
 };
 
 }  // namespace ballast::controller

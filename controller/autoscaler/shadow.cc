@@ -38,61 +38,65 @@ bool Reaches(int count, int from, int to) { return to > from ? count >= to : cou
 
 }  // namespace
 
-// A window starts at each side's last pass before the load fell, and ends at a pass too: so two
-// periods can lie between equal decisions. The rest is for reading and writing.
-Shadow::Shadow(ReconcilerContext& context, const AutoscalerObjects& objects)
+// A window starts at each side's last reconcile before the load fell, and ends at a reconcile too:
+// so two periods can lie between equal decisions. The rest is for reading and writing.
+Shadow::Shadow(ReconcilerContext& context)
     : context_(context),
-      objects_(objects),
-      patience_(2 * context.settings.sync_period +
-                std::max<Duration>(context.settings.sync_period, std::chrono::seconds{3})),
-      subscription_(context.on_pass.Subscribe(std::bind_front(&Shadow::OnReconcile, this))) {}
 
-const CachedAutoscaler* Shadow::OtherDriverOf(const Reconciler& reconciler) const {
-  if (reconciler.autoscaler().kind == kube::AutoscalerKind::kNative)
-    return context_.dry_run ? &reconciler.autoscaler() : nullptr;
+      lag_allowance_(2 * context.settings.sync_period +
+                     std::max<Duration>(context.settings.sync_period, std::chrono::seconds{3})),
+      subscription_(context.reports.Subscribe(std::bind_front(&Shadow::OnReconcile, this))) {}
+
+const kube::AutoscalerObject* Shadow::OwnerOf(const Reconciler& reconciler) const {
+  if (reconciler.object().kind == kube::AutoscalerKind::kNative)
+    return context_.dry_run ? &reconciler.object() : nullptr;
   const AutoscalerSpec& spec = reconciler.object().spec;
   if (spec.mode != Mode::kDryRun) return nullptr;
-  return objects_.DriverOf(TargetKey(reconciler.ns(), spec.target));
+  return context_.sources.cluster.owners()
+      .OwnerOf(cluster::KeyOf(reconciler.ns(), spec.target))
+      .autoscaler;
 }
 
-Shadow::Watched& Shadow::Watch(const Reconciler& reconciler, Instant now) {
-  if (Watched* known = kube::FindIn(watched_, &reconciler.object())) return *known;
-  if (watched_.empty()) DeclareRules(context_.telemetry);
-  return watched_[&reconciler.object()] = {
+Shadow::Comparison& Shadow::ComparisonOf(const Reconciler& reconciler, Instant now) {
+  if (Comparison* known = FindIn(comparisons_, &reconciler.object())) return *known;
+  if (comparisons_.empty()) DeclareRules(context_.telemetry);
+  return comparisons_[&reconciler.object()] = {
              .since = now,
              .differs = context_.telemetry.AddGauge(
                  "ballast_shadow_differs",
                  "1 while a dry run and the target's real autoscaler disagree.",
-                 {{"kind", std::string(NameOf(reconciler.autoscaler().kind))},
+                 {{"kind", std::string(NameOf(reconciler.object().kind))},
                   {"namespace", reconciler.ns()},
                   {"name", reconciler.object().name}})};
 }
 
-Shadow::Opinion Shadow::OpinionOf(const Reconciler& reconciler, const ReconcileReport& report,
-                                  const kube::AutoscalerObject& other, Instant since) const {
+Shadow::Observation Shadow::Observe(const Reconciler& reconciler, const ReconcileReport& report,
+                                    const kube::AutoscalerObject& other, Instant since) const {
   using Verdict = recommender::Decision::Verdict;
   const recommender::Decision& decision = *report.decision;
   const recommender::RecommenderInput& input = *report.input;
-  Opinion opinion{.generation = reconciler.object().generation,
-                  .current = decision.current,
-                  .replicas = decision.replicas,
-                  .eventual = decision.replicas,
-                  .held_by_rule = decision.departures.Has(recommender::Departure::kDirection) ||
-                                  decision.departures.Has(recommender::Departure::kRollout),
-                  .other_scaled_at = other.status.last_scale_time};
-  // The count at our first pass holds for one window, in place of a history that the other has.
+  Observation observation{
+      .generation = reconciler.object().generation,
+      .current = decision.current,
+      .replicas = decision.replicas,
+      .eventual = decision.replicas,
+      .held_by_rule = decision.departures.Has(recommender::Departure::kDirection) ||
+                      decision.departures.Has(recommender::Departure::kRollout),
+      .other_scaled_at = other.status.last_scale_time};
+  // The count at our first reconcile holds for one window, in place of a history that the other
+  // has.
   const Instant first_sight_ends = since + std::max(input.rules.up_window, input.rules.down_window);
-  const Instant soon = std::max(input.now.instant, first_sight_ends) + patience_;
+  const Instant soon = std::max(input.now.instant, first_sight_ends) + lag_allowance_;
   if (decision.verdict == Verdict::kComputed && decision.stabilized.until < soon) {
     const recommender::Bounds bounds = decision.scheduled.bounds;
-    opinion.eventual = std::clamp(decision.proposal, bounds.min, bounds.max);
+    observation.eventual = std::clamp(decision.proposal, bounds.min, bounds.max);
   }
   for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
     const recommender::MetricOutcome& outcome = decision.metrics[i];
-    std::optional<Level>& level = opinion.levels.emplace_back();
+    std::optional<MetricLevel>& level = observation.levels.emplace_back();
     if (!outcome) continue;
-    opinion.unsure |= outcome->basis == recommender::MetricProposal::Basis::kUnsurePods;
-    level = Level{0, outcome->ratio, {outcome->value, outcome->utilization}};
+    observation.unsure |= outcome->basis == recommender::MetricProposal::Basis::kUnsurePods;
+    level = MetricLevel{0, outcome->ratio, {outcome->value, outcome->utilization}};
     if (input.spec.metrics[i].is_per_pod()) {
       level->amount = static_cast<double>(outcome->value);
       continue;
@@ -100,57 +104,57 @@ Shadow::Opinion Shadow::OpinionOf(const Reconciler& reconciler, const ReconcileR
     for (const Sample& sample : input.readings[i].series)
       level->amount += static_cast<double>(sample.value);
   }
-  if (!DecideAlike(input.spec, other.spec)) opinion.rules.push_back(kOwnSpecRule);
+  if (!DecideAlike(input.spec, other.spec)) observation.rules.push_back(kOwnSpecRule);
   for (const recommender::Departure departure : decision.departures.List())
-    opinion.rules.push_back(NameOf(departure));
+    observation.rules.push_back(NameOf(departure));
   if (decision.verdict == Verdict::kMetricsFailed || decision.verdict == Verdict::kPodsUnknown)
-    opinion.rules.push_back(kMetricFailedRule);
-  return opinion;
+    observation.rules.push_back(kMetricFailedRule);
+  return observation;
 }
 
 void Shadow::OnReconcile(const Reconciler& reconciler, const ReconcileReport& report) {
-  const CachedAutoscaler* other = OtherDriverOf(reconciler);
+  const kube::AutoscalerObject* other = OwnerOf(reconciler);
   if (other == nullptr || report.decision == nullptr) return Forget(&reconciler.object());
   const Instant now = report.input->now.instant;
-  Watched& watched = Watch(reconciler, now);
-  const std::optional<Opinion> before =
-      std::exchange(watched.latest, OpinionOf(reconciler, report, *other->object, watched.since));
-  const Opinion& opinion = *watched.latest;
-  const auto wish = [](const Opinion& each) {
+  Comparison& comparison = ComparisonOf(reconciler, now);
+  const std::optional<Observation> before =
+      std::exchange(comparison.latest, Observe(reconciler, report, *other, comparison.since));
+  const Observation& observation = *comparison.latest;
+  const auto direction = [](const Observation& each) {
     return std::tuple(each.generation, each.current, each.replicas <=> each.current);
   };
-  if (!before || wish(*before) != wish(opinion)) watched.wanting_since = now;
-  if (before && !watched.suspect && before->current != opinion.current &&
-      !Reaches(before->eventual, before->current, opinion.current)) {
-    watched.suspect = {*before, opinion.current, now};
+  if (!before || direction(*before) != direction(observation)) comparison.differing_since = now;
+  if (before && !comparison.suspect && before->current != observation.current &&
+      !Reaches(before->eventual, before->current, observation.current)) {
+    comparison.suspect = {*before, observation.current, now};
   }
-  if (watched.suspect) JudgeStep(reconciler, watched, *other, report);
+  if (comparison.suspect) JudgeChange(reconciler, comparison, *other, report);
 
-  if (opinion.replicas == opinion.current) {
-    if (now >= watched.open_until) watched.open_rule = {};
-  } else if (now - watched.wanting_since >= patience_) {
-    Report(reconciler, watched, opinion,
-           fmt::format("{} stays at {}", other->Title(), opinion.current));
+  if (observation.replicas == observation.current) {
+    if (now >= comparison.open_until) comparison.open_rule = {};
+  } else if (now - comparison.differing_since >= lag_allowance_) {
+    Report(reconciler, comparison, observation,
+           fmt::format("{} stays at {}", other->Title(), observation.current));
   }
-  watched.differs(watched.open_rule.empty() ? 0 : 1);
+  comparison.differs(comparison.open_rule.empty() ? 0 : 1);
 }
 
-// Whether the other may have stepped on something that we saw only afterwards.
-bool Shadow::LagExplains(const SuspectStep& step, const Opinion& after,
+// Whether the other may have acted on something that we saw only afterwards.
+bool Shadow::LagExplains(const SuspectChange& change, const Observation& after,
                          const ReconcileReport& report) {
-  if (after.generation != step.before.generation) return true;
+  if (after.generation != change.before.generation) return true;
   const recommender::Decision& decision = *report.decision;
   const bool asks_for_it_now = decision.verdict == recommender::Decision::Verdict::kComputed &&
                                decision.metrics[decision.deciding_metric]->basis ==
                                    recommender::MetricProposal::Basis::kProportional &&
-                               Reaches(decision.proposal, step.before.current, step.to);
+                               Reaches(decision.proposal, change.before.current, change.to);
   // Pods may have become ready in between.
-  if (!step.before.held_by_rule && (step.before.unsure || asks_for_it_now)) return true;
-  const bool rising = step.to > step.before.current;
+  if (!change.before.held_by_rule && (change.before.unsure || asks_for_it_now)) return true;
+  const bool rising = change.to > change.before.current;
   for (std::size_t i = 0; i < after.levels.size(); ++i) {
     if (!after.levels[i]) continue;
-    if (i >= step.before.levels.size() || !step.before.levels[i]) return true;
-    const Level& old = *step.before.levels[i];
+    if (i >= change.before.levels.size() || !change.before.levels[i]) return true;
+    const MetricLevel& old = *change.before.levels[i];
     const double amount = after.levels[i]->amount;
     if (rising ? amount <= old.amount : amount >= old.amount) continue;
     if (old.amount == 0) return true;
@@ -160,41 +164,41 @@ bool Shadow::LagExplains(const SuspectStep& step, const Opinion& after,
   return false;
 }
 
-void Shadow::JudgeStep(const Reconciler& reconciler, Watched& watched,
-                       const CachedAutoscaler& other, const ReconcileReport& report) {
-  SuspectStep& step = *watched.suspect;
-  if (LagExplains(step, *watched.latest, report)) return watched.suspect.reset();
-  const AutoscalerStatus& status = other.object->status;
-  if (!step.by_the_other && status.last_scale_time != step.before.other_scaled_at &&
-      status.desired_replicas == step.to) {
-    step.by_the_other = true;
-    step.on_our_readings = std::ranges::equal(status.metrics, step.before.levels,
-                                              [](const auto& theirs, const auto& ours) {
-                                                return theirs && ours && *theirs == ours->shown;
-                                              });
+void Shadow::JudgeChange(const Reconciler& reconciler, Comparison& comparison,
+                         const kube::AutoscalerObject& other, const ReconcileReport& report) {
+  SuspectChange& change = *comparison.suspect;
+  if (LagExplains(change, *comparison.latest, report)) return comparison.suspect.reset();
+  const AutoscalerStatus& status = other.status;
+  if (!change.by_the_owner && status.last_scale_time != change.before.other_scaled_at &&
+      status.desired_replicas == change.to) {
+    change.by_the_owner = true;
+    change.on_our_readings = std::ranges::equal(status.metrics, change.before.levels,
+                                                [](const auto& theirs, const auto& ours) {
+                                                  return theirs && ours && *theirs == ours->shown;
+                                                });
   }
   const Instant now = report.input->now.instant;
-  if (now - step.seen_at < patience_ / 2) return;
+  if (now - change.seen_at < lag_allowance_ / 2) return;
   // With no rule to blame, a reading that only the other saw is the likeliest cause.
-  if (step.by_the_other && (!step.before.rules.empty() || step.on_our_readings)) {
-    Report(reconciler, watched, step.before,
-           fmt::format("{} went from {} to {}", other.Title(), step.before.current, step.to));
-    watched.open_until = now + patience_;
+  if (change.by_the_owner && (!change.before.rules.empty() || change.on_our_readings)) {
+    Report(reconciler, comparison, change.before,
+           fmt::format("{} went from {} to {}", other.Title(), change.before.current, change.to));
+    comparison.open_until = now + lag_allowance_;
   }
-  watched.suspect.reset();
+  comparison.suspect.reset();
 }
 
-void Shadow::Report(const Reconciler& reconciler, Watched& watched, const Opinion& opinion,
-                    std::string_view what) {
+void Shadow::Report(const Reconciler& reconciler, Comparison& comparison,
+                    const Observation& observation, std::string_view what) {
   const std::vector<std::string_view> rules =
-      opinion.rules.empty() ? std::vector{kUnexplainedRule} : opinion.rules;
-  if (std::ranges::find(rules, watched.open_rule) != rules.end()) return;
-  watched.open_rule = rules.front();
+      observation.rules.empty() ? std::vector{kUnexplainedRule} : observation.rules;
+  if (std::ranges::find(rules, comparison.open_rule) != rules.end()) return;
+  comparison.open_rule = rules.front();
   CountDifferences(context_.telemetry, rules.front(), 1);
   LOG(INFO) << fmt::format("shadow: {}/{}: {}, where ballast would {} {}; rule: {}",
                            reconciler.ns(), reconciler.object().name, what,
-                           opinion.replicas == opinion.current ? "stay at" : "go to",
-                           opinion.replicas, fmt::join(rules, ", "));
+                           observation.replicas == observation.current ? "stay at" : "go to",
+                           observation.replicas, fmt::join(rules, ", "));
 }
 
 }  // namespace ballast::controller

@@ -58,4 +58,16 @@ Result<recommender::ForecastState> LoadForecastState(const std::string& text) {
   return recommender::DecodeForecastState(DecodeBase64(text));
 }
 
+std::unique_ptr<recommender::Forecaster> LoadForecaster(
+    const kube::AutoscalerObject& object, const std::function<void(const Error&)>& on_unreadable) {
+  if (!object.spec.forecast) return nullptr;
+  recommender::ForecastState state{.subject = recommender::DemandSubject(object.spec)};
+  if (object.forecast_model) {
+    Result<recommender::ForecastState> stored = LoadForecastState(*object.forecast_model);
+    if (!stored) on_unreadable(stored.error());
+    if (stored && stored->subject == state.subject) state = std::move(*stored);
+  }
+  return std::make_unique<recommender::Forecaster>(std::move(state));
+}
+
 }  // namespace ballast::controller

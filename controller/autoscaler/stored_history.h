@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "api/autoscaler.h"
 #include "api/status.h"
+#include "kube/codec/autoscaler.h"
 #include "recommender/forecaster.h"
 #include "recommender/history.h"
 
@@ -19,5 +21,10 @@ namespace ballast::controller {
 // To and from the text of `status.forecast.model`.
 [[nodiscard]] std::string StoreForecastState(const recommender::ForecastState& state);
 Result<recommender::ForecastState> LoadForecastState(const std::string& text);
+
+// Null without `spec.forecast`. It learns afresh if the stored model is of another metric, or is
+// unreadable, which `on_unreadable` hears.
+[[nodiscard]] std::unique_ptr<recommender::Forecaster> LoadForecaster(
+    const kube::AutoscalerObject& object, const std::function<void(const Error&)>& on_unreadable);
 
 }  // namespace ballast::controller

@@ -3,9 +3,7 @@
 #include <fmt/format.h>
 #include <glog/logging.h>
 
-#include <nlohmann/json.hpp>
-
-#include "encoding/yaml.h"
+#include "kube/codec/patch.h"
 
 namespace ballast::controller {
 namespace {
@@ -29,12 +27,12 @@ void CountOutcomes(Telemetry& telemetry, const char* outcome, int amount) {
                   {{"outcome", outcome}}, amount);
 }
 
-kube::Subject PodOf(const Move& move) {
+kube::InvolvedObject PodOf(const Move& move) {
   return {{"v1", "Pod", move.pod.name}, move.ns, move.pod.placement->uid};
 }
 
 // The pod is gone by the time that there is an outcome.
-kube::Subject OwnerOf(const Move& move) {
+kube::InvolvedObject OwnerOf(const Move& move) {
   const Owner& owner = *move.pod.identity->owner;
   return {{owner.group.empty() ? "v1" : owner.group + "/v1", owner.kind, owner.name},
           move.ns,
@@ -47,8 +45,8 @@ bool BelongsTo(const Pod& pod, const InFlightMove& flight) {
 
 }  // namespace
 
-Evictor::Evictor(ClusterCache& cluster, Telemetry& telemetry, const rebalancer::Options& options,
-                 std::function<void()> on_refusal)
+Evictor::Evictor(cluster::ClusterCache& cluster, Telemetry& telemetry,
+                 const rebalancer::Options& options, std::function<void()> on_refusal)
     : cluster_(cluster),
       telemetry_(telemetry),
       options_(options),
@@ -64,18 +62,13 @@ Evictor::Evictor(ClusterCache& cluster, Telemetry& telemetry, const rebalancer::
 
 void Evictor::Evict(const Move& move) {
   move_log_.RecordEviction(move, cluster_.client().now());
-  const kube::Resource& pods = cluster_.pods().watches.resource();
-  const nlohmann::json eviction = {
-      {"apiVersion", "policy/v1"},
-      {"kind", "Eviction"},
-      {"metadata", {{"name", move.pod.name}, {"namespace", move.ns}}},
-      {"deleteOptions", {{"preconditions", {{"uid", move.pod.placement->uid}}}}}};
+  const kube::Resource& pods = cluster_.pods().resource();
   calls_[move.pod.placement->uid] =
       cluster_.client().Send({.lane = kube::Lane::kScale,
                               .method = kube::Method::kPost,
                               .resource = "pods/eviction",
                               .path = pods.Path(move.ns, move.pod.name) + "/eviction",
-                              .body = Serialize(eviction),
+                              .body = kube::EncodeEviction(move.ns, move.pod),
                               .retry_when_told = false},
                              [this, move](const kube::Reply& reply) { OnReply(move, reply); });
 }
@@ -98,29 +91,28 @@ void Evictor::OnReply(const Move& move, const kube::Reply& reply) {
   } else {
     LOG(WARNING) << "cannot evict " << what << ": " << reply.error().message;
     events_.Record(PodOf(move), kube::EventType::kWarning, "FailedEviction", reply.error().message);
-    refused ? TakeBack(move) : doubts_.push_back({SteadyNow(), move});
+    refused ? CancelMove(move) : unanswered_.push_back({cluster_.loop().now(), move});
   }
   calls_.erase(calls_.find(move.pod.placement->uid));
 }
 
-void Evictor::TakeBack(const Move& move) {
+void Evictor::CancelMove(const Move& move) {
   move_log_.Withdraw(move.pod.placement->uid);
-  move_log_.BackOff(move.workload(), options_.refusal_back_off, SteadyNow());
+  move_log_.BackOff(move.workload(), options_.refusal_back_off, cluster_.loop().now());
   on_refusal_();
 }
 
-void Evictor::Track(const scheduling::NodeIndex& cluster, const rebalancer::Context& context) {
-  std::erase_if(doubts_, [&](const auto& doubt) {
-    const auto& [since, move] = doubt;
-    const Pod* pod = cluster_.pods().store.Find(move.ns, move.pod.name);
+void Evictor::Track(const scheduling::NodeIndex& index, const rebalancer::Context& context) {
+  std::erase_if(unanswered_, [&](const auto& unanswered) {
+    const auto& [since, move] = unanswered;
+    const Pod* pod = cluster_.pods().Find(move.ns, move.pod.name);
     if (pod == nullptr || pod->placement->uid != move.pod.placement->uid || pod->terminating)
       return true;
     if (context.now.instant - since < kMaxUnknownTime) return false;
-    TakeBack(move);
+    CancelMove(move);
     return true;
   });
-  for (const rebalancer::Outcome& outcome : TrackMoves(cluster, context, move_log_))
-    Report(outcome);
+  for (const rebalancer::Outcome& outcome : TrackMoves(index, context, move_log_)) Report(outcome);
 }
 
 void Evictor::Report(const rebalancer::Outcome& outcome) {
@@ -143,7 +135,7 @@ void Evictor::Report(const rebalancer::Outcome& outcome) {
                  message);
 }
 
-int Evictor::CountUnderWay() const {
+int Evictor::CountInFlight() const {
   return static_cast<int>(std::ranges::count_if(
       move_log_.in_flight, [](const InFlightMove& each) { return !each.ended; }));
 }
@@ -157,7 +149,7 @@ bool Evictor::IsMoving(const Pod& pod) const {
 bool Evictor::IsReplacement(const Pod& pod) const {
   return std::ranges::any_of(move_log_.in_flight, [&](const InFlightMove& each) {
     const Instant ended = each.ended.value_or(each.evicted.instant + options_.move_timeout);
-    if (!BelongsTo(pod, each) || SteadyNow() >= ended + options_.warm_up) return false;
+    if (!BelongsTo(pod, each) || cluster_.loop().now() >= ended + options_.warm_up) return false;
     if (!each.replacement.empty()) return pod.name == each.replacement;
     return !each.ended && std::ranges::count(each.move.siblings, HashName(pod.placement->uid)) == 0;
   });

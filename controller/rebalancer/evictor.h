@@ -7,22 +7,22 @@
 
 namespace ballast::controller {
 
-// Carries out moves through the Eviction API, keeps the ledger of them, and tells operators what
+// Carries out moves through the Eviction API, keeps the log of them, and tells operators what
 // came of each. Loop only.
 class Evictor {
  public:
-  // `on_refusal` follows each move that is taken back.
-  Evictor(ClusterCache& cluster, Telemetry& telemetry, const rebalancer::Options& options,
+  // `on_refusal` follows each move that turns out not to have happened.
+  Evictor(cluster::ClusterCache& cluster, Telemetry& telemetry, const rebalancer::Options& options,
           std::function<void()> on_refusal);
 
   void Evict(const rebalancer::Move& move);
-  // Advances the ledger to what the cluster shows. Call it before each plan.
-  void Track(const scheduling::NodeIndex& cluster, const rebalancer::Context& context);
+  // Advances the log to what the cluster shows. Call it before each plan.
+  void Track(const scheduling::NodeIndex& index, const rebalancer::Context& context);
 
   [[nodiscard]] const rebalancer::MoveLog& move_log() const { return move_log_; }
   [[nodiscard]] kube::EventRecorder& events() { return events_; }
   [[nodiscard]] bool idle() const { return calls_.empty(); }
-  [[nodiscard]] int CountUnderWay() const;
+  [[nodiscard]] int CountInFlight() const;
   // Whether a move of this pod's workload is under way.
   [[nodiscard]] bool IsMoving(const Pod& pod) const;
   // Whether the pod replaces one that we evicted, and may still be warming up.
@@ -30,17 +30,17 @@ class Evictor {
 
  private:
   void OnReply(const rebalancer::Move& move, const kube::Reply& reply);
-  void TakeBack(const rebalancer::Move& move);
+  void CancelMove(const rebalancer::Move& move);
   void Report(const rebalancer::Outcome& outcome);
 
-  ClusterCache& cluster_;
+  cluster::ClusterCache& cluster_;
   Telemetry& telemetry_;
   const rebalancer::Options& options_;
   std::function<void()> on_refusal_;
   kube::EventRecorder events_;
   rebalancer::MoveLog move_log_;
-  std::map<std::string, kube::Call> calls_;                   // By pod UID.
-  std::vector<std::pair<Instant, rebalancer::Move>> doubts_;  // Evictions with no clear answer.
+  std::map<std::string, kube::Call> calls_;                       // By pod UID.
+  std::vector<std::pair<Instant, rebalancer::Move>> unanswered_;  // Evictions with no clear answer.
 };
 
 }  // namespace ballast::controller

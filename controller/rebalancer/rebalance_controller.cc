@@ -1,7 +1,9 @@
 #include "controller/rebalancer/rebalance_controller.h"
 
-#include <fmt/format.h>
 #include <glog/logging.h>
+
+#include "controller/rebalancer/deletion_costs.h"
+#include "controller/rebalancer/reports.h"
 
 namespace ballast::controller {
 namespace {
@@ -10,71 +12,74 @@ using rebalancer::NodeReport;
 
 // For the scheduler's own watch to bring it our taints.
 constexpr std::chrono::milliseconds kTaintsTakeEffect{300};
-// One pass serves a burst of pod events.
+// One reconcile serves a burst of events.
 constexpr std::chrono::milliseconds kBurst{50};
-constexpr std::array kRollingKinds = {BuiltInKind::kDeployment, BuiltInKind::kStatefulSet};
 
 }  // namespace
 
-std::string DescribeSkipReasons(const NodeReport& node) {
-  std::vector<std::string> parts;
-  parts.reserve(node.skip_reasons.size());
-  for (const auto& [obstacle, pods] : node.skip_reasons)
-    parts.push_back(
-        fmt::format("{} pod{}: {}", pods, pods == 1 ? "" : "s", Describe(obstacle).meaning));
-  return parts.empty() ? "the load is not its pods'" : fmt::to_string(fmt::join(parts, "; "));
-}
-
-RebalanceController::RebalanceController(ClusterCache& cluster, Telemetry& telemetry,
-                                         Options options)
-    : cluster_(cluster),
+RebalanceController::RebalanceController(cluster::ClusterSet& clusters, StatusQueue& statuses,
+                                         Telemetry& telemetry, Options options)
+    : cluster_(clusters.local()),
+      statuses_(statuses),
+      telemetry_(telemetry),
       options_(std::move(options)),
-      scheduling_(cluster.SharePlacement()),
-      slos_(cluster,
-            [this] {
-              planned_at_ = {};
-              EnqueueAfter(kBurst);
-            }),
-      evictor_(cluster, telemetry, options_.planning, [this] { EnqueueAfter(kBurst); }),
-      taints_(cluster.client(), scheduling_->nodes(), [this] { EnqueueAfter(kTaintsTakeEffect); }) {
-  subscriptions_ = {scheduling_->on_samples.Subscribe([this] { EnqueueAfter({}); }),
-                    cluster.on_pod.Subscribe([this](std::string_view /*ns*/, const Pod* before,
-                                                    const Pod* after) { OnPod(before, after); }),
-                    cluster.replica_sets().demand.Acquire("")};
-  for (const BuiltInKind kind : kRollingKinds)
-    subscriptions_.push_back(cluster.Workloads(kind).demand.Acquire(""));
+      inputs_(cluster_, clusters.SchedulingOf(cluster_)),
+      evictor_(cluster_, telemetry, options_.planning, [this] { loop_.Enqueue(kBurst); }),
+      taints_(cluster_.client(), inputs_.scheduling(),
+              [this] { loop_.Enqueue(kTaintsTakeEffect); }) {
+  loop_.SetActive(true);
+  subscriptions_ = {
+      inputs_.scheduling().updates().Subscribe([this] { loop_.Enqueue(); }),
+      inputs_.node_slos().changes().Subscribe(
+          [this](auto /*ns*/, auto... change) { OnNodeSlo(change...); }),
+      cluster_.pods().changes().Subscribe([this](auto /*ns*/, const Pod* before, const Pod* after) {
+        if (evictor_.IsMoving(after != nullptr ? *after : *before)) loop_.Enqueue(kBurst);
+      })};
 }
 
-void RebalanceController::ForEachWatchSet(
-    const std::function<void(const kube::WatchSet&)>& visit) const {
-  scheduling_->ForEachWatchSet(visit);
-  visit(slos_.watches());
-  visit(cluster_.replica_sets().watches);
-  for (const BuiltInKind kind : kRollingKinds) visit(cluster_.Workloads(kind).watches);
-}
+RebalanceController::~RebalanceController() = default;
 
-void RebalanceController::SetLeading(bool leading) {
-  leading_ = leading;
-  if (!leading) return taints_.Suspend();
-  led_since_ = cluster_.client().now().wall;
+void RebalanceController::SetLeadership(Leadership leadership) {
+  leading_ = leadership != Leadership::kLost;
+  if (!leading_) return taints_.Suspend();
+  const Now now = cluster_.client().now();
+  led_since_ = now.wall;
   // A standby knows nothing of its predecessor's moves, and has to wait for samples to show them.
-  if (!plan_.nodes.empty()) evicts_from_ = SteadyNow() + options_.planning.metrics_lag;
+  if (!plan_.nodes.empty()) evicts_from_ = now.instant + options_.planning.metrics_lag;
   planned_at_ = {};
-  EnqueueAfter({});
+  loop_.Enqueue();
 }
 
 void RebalanceController::Stop() {
   if (acting()) taints_.Clear();
-  stopping_ = true;
-  timer_.Cancel();
+  loop_.SetActive(false);
 }
 
-void RebalanceController::EnqueueAfter(Duration delay) {
-  if (!stopping_) timer_.FireBy(std::max(SteadyNow() + delay, rests_until_));
+void RebalanceController::OnNodeSlo(const kube::NodeSloObject* before,
+                                    const kube::NodeSloObject* after) {
+  if (after == nullptr) slo_statuses_.erase(before->name);
+  if (before != nullptr && after != nullptr &&
+      before->stored.generation == after->stored.generation)
+    return;
+  planned_at_ = {};
+  loop_.Enqueue(kBurst);
 }
 
-void RebalanceController::OnPod(const Pod* before, const Pod* after) {
-  if (evictor_.IsMoving(after != nullptr ? *after : *before)) EnqueueAfter(kBurst);
+std::vector<std::size_t> RebalanceController::WarmingReplacements(
+    std::span<const Pod* const> pods) const {
+  std::vector<std::size_t> warming;
+  for (std::size_t pod = 0; pod < pods.size(); ++pod) {
+    if (evictor_.IsReplacement(*pods[pod])) warming.push_back(pod);
+  }
+  std::ranges::sort(warming, {}, [&](std::size_t pod) { return pods[pod]->start_time; });
+  return warming;
+}
+
+Subscription RebalanceController::SetDeletionCosts(const cluster::ScaleClient& target,
+                                                   const kube::Scale& scale, int removals,
+                                                   const std::function<void()>& on_done) const {
+  const auto snapshot = acting() ? loads() : nullptr;
+  return snapshot ? WriteDeletionCosts(*snapshot, target, scale, removals, on_done) : nullptr;
 }
 
 std::shared_ptr<const rebalancer::NodeLoadSnapshot> RebalanceController::loads() const {
@@ -82,61 +87,64 @@ std::shared_ptr<const rebalancer::NodeLoadSnapshot> RebalanceController::loads()
   return loads_;
 }
 
-void RebalanceController::Post(std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads) {
+void RebalanceController::PublishLoads(std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads) {
   const std::lock_guard lock(loads_mutex_);
   loads_.swap(loads);
 }
 
 void RebalanceController::Reconcile() {
-  EnqueueAfter(options_.interval);
-  bool loading = scheduling_->loading();
-  std::string problem;
-  ForEachWatchSet([&](const kube::WatchSet& watches) {
-    const kube::CacheState& state = watches.StateOf("");
-    loading |= state.loading();
-    if (problem.empty()) problem = state.error;
-  });
-  if (!problem.empty()) return Suspend(problem);
-  if (loading) return;
-  problem_.clear();
+  loop_.Enqueue(options_.interval);
+  const Loadable<Ok> ready = inputs_.readiness();
+  if (ready.failed()) Suspend(ready.error());
+  if (!ready) return;
+  suspended_ = false;
 
-  const scheduling::Snapshot nodes = scheduling_->Nodes();
-  const rebalancer::Policies policies = slos_.Resolve(options_.policy, nodes.nodes, acting());
-  const rebalancer::Context context{scheduling_->history(), policies, options_.planning,
-                                    cluster_.client().now()};
-  if (!NeedsPlan(nodes, context)) return;
+  const Now now = cluster_.client().now();
+  const scheduling::Snapshot nodes = inputs_.scheduling().Nodes();
+  const rebalancer::Policies policies = inputs_.ResolvePolicies(
+      options_.policy, nodes.nodes, [&](const auto& slo, const auto& status) {
+        if (!acting()) return;
+        ReportNodeSlo(slo, status, now.wall,
+                      slo_statuses_.try_emplace(slo.name, statuses_, kube::kNodeSlos, "", slo.name)
+                          .first->second);
+      });
+  const rebalancer::Context context{inputs_.scheduling().history(), policies, options_.planning,
+                                    now};
+  if (NeedsPlan(nodes, context)) Replan(context);
+  telemetry_.CountReconcile("rebalancer");
+}
 
-  const std::unique_ptr<OwnedSnapshot> owned = scheduling_->TakeSnapshot();
+void RebalanceController::Replan(const rebalancer::Context& context) {
+  const std::unique_ptr<cluster::OwnedSnapshot> owned = inputs_.scheduling().TakeSnapshot();
   scheduling::NodeIndex index(owned->snapshot);
   evictor_.Track(index, context);
-  Post(std::make_shared<rebalancer::NodeLoadSnapshot>(index, evictor_.move_log(), context));
+  PublishLoads(std::make_shared<rebalancer::NodeLoadSnapshot>(index, evictor_.move_log(), context));
   rebalancer::Plan plan =
-      MakePlan(std::move(index), evictor_.move_log(), ChangingWorkloads(), context);
-  Announce(plan);
+      MakePlan(std::move(index), evictor_.move_log(), inputs_.ChangingWorkloads(), context);
+  ReportNodeChanges(plan_, plan, acting() ? &evictor_.events() : nullptr);
+  if (!options_.evict) ReportNewMoves(plan_, plan);
   plan_ = std::move(plan);
   planned_at_ = context.now.instant;
   if (acting()) Act(owned->snapshot, context);
   // In a large cluster, planning must leave most of the loop to the autoscalers.
-  rests_until_ = SteadyNow() + 3 * (SteadyNow() - context.now.instant);
-  on_pass(problem_);
+  const Instant ended = cluster_.loop().now();
+  loop_.RateLimitUntil(ended + 3 * (ended - context.now.instant));
 }
 
-void RebalanceController::Suspend(const std::string& problem) {
-  LOG_IF(WARNING, problem_.empty() && !cluster_.options().look_once)
-      << "rebalancing is suspended: " << problem;
-  problem_ = problem;
+void RebalanceController::Suspend(const Error& cause) {
+  LOG_IF(WARNING, !std::exchange(suspended_, true))
+      << "rebalancing is suspended: " << cause.message;
   planned_at_ = {};
-  Post(nullptr);
-  const auto still_steered = [&](const rebalancer::InFlightMove& flight) {
-    return flight.awaits_binding() &&
-           SteadyNow() - flight.evicted.instant < options_.planning.move_timeout;
+  PublishLoads(nullptr);
+  const auto needs_taints = [&](const rebalancer::InFlightMove& move) {
+    return move.awaits_binding() &&
+           cluster_.loop().now() - move.evicted.instant < options_.planning.move_timeout;
   };
-  if (acting() && std::ranges::none_of(evictor_.move_log().in_flight, still_steered))
+  if (acting() && std::ranges::none_of(evictor_.move_log().in_flight, needs_taints))
     taints_.Keep({});
-  on_pass(problem_);
 }
 
-// A plan walks every pod, so between intervals a look at the nodes alone has to call for it.
+// A plan walks every pod, so between intervals it is made only if the nodes' loads call for one.
 bool RebalanceController::NeedsPlan(const scheduling::Snapshot& nodes,
                                     const rebalancer::Context& context) const {
   if (planned_at_ == Instant{} || context.now.instant - planned_at_ >= options_.interval ||
@@ -154,73 +162,22 @@ bool RebalanceController::NeedsPlan(const scheduling::Snapshot& nodes,
 void RebalanceController::Act(const scheduling::Snapshot& snapshot,
                               const rebalancer::Context& context) {
   taints_.Keep(plan_.tainted);
-  // Whatever has to be waited for, the moves are then planned anew.
+  // After any wait, the moves are planned again.
   if (plan_.moves.empty() || !(taints_.settled() || taints_.failing())) return;
   const Instant ready_at = std::max(evicts_from_, taints_.changed_at() + kTaintsTakeEffect);
-  if (context.now.instant < ready_at) return timer_.FireBy(ready_at);
+  if (context.now.instant < ready_at) return loop_.EnqueueAt(ready_at);
   for (const rebalancer::Move& move : plan_.moves) {
     // An older sample may still show pods that another process has evicted.
     const bool current =
         context.history.OfNode(move.pod.placement->node_name, context.now.wall)->at > led_since_;
-    // Memory pressure cannot wait for steering to be mended.
+    // Memory pressure cannot wait for the taints to be written.
     if (current && (taints_.settled() || move.cause == rebalancer::Cause::kMemoryPressure))
       evictor_.Evict(move);
   }
   if (options_.serves_extender) {
-    Post(std::make_shared<rebalancer::NodeLoadSnapshot>(scheduling::NodeIndex(snapshot),
-                                                        evictor_.move_log(), context));
+    PublishLoads(std::make_shared<rebalancer::NodeLoadSnapshot>(scheduling::NodeIndex(snapshot),
+                                                                evictor_.move_log(), context));
   }
-}
-
-// Says what has changed for each node since the last plan.
-void RebalanceController::Announce(const rebalancer::Plan& plan) {
-  if (cluster_.options().look_once) return;
-  for (const NodeReport& node : plan.nodes) {
-    const auto known = std::ranges::lower_bound(plan_.nodes, node.name, {}, &NodeReport::name);
-    const bool is_known = known != plan_.nodes.end() && known->name == node.name;
-    const auto say = [&](kube::EventType type, const char* reason, const std::string& message) {
-      LOG(INFO) << "node " << node.name << ": " << message;
-      // The kubelet puts the name where the UID belongs, and `kubectl describe` looks for that.
-      if (acting())
-        evictor_.events().Record({{"v1", "Node", node.name}, "", node.name}, type, reason, message);
-    };
-    const bool was_draining = is_known && known->load.drain;
-    if (node.load.drain && !was_draining) {
-      const bool high = node.load.drain->cause == rebalancer::Cause::kHighLoad;
-      say(kube::EventType::kWarning, high ? "HighLoad" : "MemoryOverThreshold",
-          fmt::format("it uses {:.0f}% of its CPU and {:.0f}% of its memory",
-                      100 * node.load.measured.cpu / node.load.allocatable.cpu,
-                      100 * node.load.measured.memory / node.load.allocatable.memory));
-    }
-    if (node.unhelped && !(is_known && known->unhelped))
-      say(kube::EventType::kWarning, "CannotRebalance",
-          "it cannot be relieved: " + DescribeSkipReasons(node));
-    if (was_draining && !node.load.drain &&
-        node.load.node_class != rebalancer::NodeClass::kUnmeasured)
-      say(kube::EventType::kNormal, "Relieved", "no more pods need to leave it");
-  }
-  if (options_.evict) return;
-  for (const rebalancer::Move& move : plan.moves) {
-    const auto is_same = [&](const auto& each) {
-      return each.pod.placement->uid == move.pod.placement->uid;
-    };
-    LOG_IF(INFO, std::ranges::none_of(plan_.moves, is_same)) << fmt::format(
-        "would move {}/{} from {} to {}", move.ns, move.pod.name, move.pod.placement->node_name,
-        move.destination.empty() ? "nowhere" : move.destination);
-  }
-}
-
-rebalancer::WorkloadSet RebalanceController::ChangingWorkloads() const {
-  rebalancer::WorkloadSet changing;
-  for (const BuiltInKind kind : kRollingKinds) {
-    cluster_.Workloads(kind).store.ForEach([&](std::string_view /*ns*/, const kube::Scale& each) {
-      if (each.rolling_out || each.status_replicas != each.spec_replicas) changing.insert(each.uid);
-    });
-  }
-  cluster_.replica_sets().store.ForEach([&](std::string_view /*ns*/, const kube::ObjectMeta& set) {
-    if (changing.contains(set.controller_uid)) changing.insert(set.uid);
-  });
-  return changing;
 }
 
 }  // namespace ballast::controller

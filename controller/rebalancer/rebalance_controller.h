@@ -2,16 +2,20 @@
 
 #include <mutex>
 
+#include "cluster/cluster_set.h"
+#include "controller/interfaces.h"
+#include "controller/json_status.h"
 #include "controller/rebalancer/evictor.h"
-#include "controller/rebalancer/node_slos.h"
+#include "controller/rebalancer/plan_inputs.h"
 #include "controller/rebalancer/taint_writer.h"
 #include "rebalancer/node_load_snapshot.h"
-#include "rebalancer/plan.h"
+#include "runtime/reconcile_loop.h"
 
 namespace ballast::controller {
 
-// The rebalancer's loop: plan, steer, evict. Loop only, but for `loads`.
-class RebalanceController {
+// Moves pods off hot nodes: plan, taint, evict. A standby plans too, for the scheduler extender.
+// Loop only, but for `loads`.
+class RebalanceController final : public Controller, public PodMover {
  public:
   struct Options {
     bool evict = false;  // Otherwise it plans, and writes nothing.
@@ -21,60 +25,60 @@ class RebalanceController {
     rebalancer::Options planning;
   };
 
-  RebalanceController(ClusterCache& cluster, Telemetry& telemetry, Options options);
+  RebalanceController(cluster::ClusterSet& clusters, StatusQueue& statuses, Telemetry& telemetry,
+                      Options options);
+  ~RebalanceController() override;
 
-  void SetLeading(bool leading);
-  // Evicts no more, and removes our taints.
-  void Stop();
-  [[nodiscard]] bool writing() const {
-    return (!taints_.settled() && !taints_.failing()) || !evictor_.idle();
+  void SetLeadership(Leadership leadership) override;
+  // Also removes our taints.
+  void Stop() override;
+  [[nodiscard]] PendingWrites pending_writes() const override {
+    return {.cleanup = (!taints_.settled() && !taints_.failing()) || !evictor_.idle()};
   }
+
+  [[nodiscard]] std::vector<std::size_t> WarmingReplacements(
+      std::span<const Pod* const> pods) const override;
+  [[nodiscard]] Subscription SetDeletionCosts(const cluster::ScaleClient& target,
+                                              const kube::Scale& scale, int removals,
+                                              const std::function<void()>& on_done) const override;
 
   // Null while the caches cannot be trusted. Safe on any thread.
   [[nodiscard]] std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads() const;
+
   [[nodiscard]] const rebalancer::Plan& plan() const { return plan_; }
   [[nodiscard]] const Evictor& evictor() const { return evictor_; }
   [[nodiscard]] const TaintWriter& taints() const { return taints_; }
-  [[nodiscard]] bool acting() const { return options_.evict && leading_ && !stopping_; }
-
-  void ForEachWatchSet(const std::function<void(const kube::WatchSet&)>& visit) const;
-
-  // With why no plan could be made, or else the empty text.
-  Signal<const std::string&> on_pass;
 
  private:
-  void EnqueueAfter(Duration delay);
-  void OnPod(const Pod* before, const Pod* after);
+  [[nodiscard]] bool acting() const { return options_.evict && leading_ && loop_.active(); }
+
+  void OnNodeSlo(const kube::NodeSloObject* before, const kube::NodeSloObject* after);
   void Reconcile();
-  void Suspend(const std::string& problem);
+  void Suspend(const Error& cause);
   [[nodiscard]] bool NeedsPlan(const scheduling::Snapshot& nodes,
                                const rebalancer::Context& context) const;
+  void Replan(const rebalancer::Context& context);
   void Act(const scheduling::Snapshot& snapshot, const rebalancer::Context& context);
-  void Announce(const rebalancer::Plan& plan);
-  void Post(std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads);
-  [[nodiscard]] rebalancer::WorkloadSet ChangingWorkloads() const;
+  void PublishLoads(std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads);
 
-  ClusterCache& cluster_;
+  cluster::ClusterCache& cluster_;
+  StatusQueue& statuses_;
+  Telemetry& telemetry_;
   Options options_;
-  std::shared_ptr<SchedulingCache> scheduling_;
-  NodeSlos slos_;
+  ReconcileLoop loop_{cluster_.loop(), [this] { Reconcile(); }};
+  PlanInputs inputs_;
+  std::map<std::string, JsonStatus> slo_statuses_;
   Evictor evictor_;
   TaintWriter taints_;
   rebalancer::Plan plan_;
   Instant planned_at_;
   Instant evicts_from_;
   Timestamp led_since_;
-  Instant rests_until_;
-  std::string problem_;
   bool leading_ = false;
-  bool stopping_ = false;
+  bool suspended_ = false;
   mutable std::mutex loads_mutex_;
   std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads_;
-  Timer timer_{[this] { Reconcile(); }};
   std::vector<Subscription> subscriptions_;
 };
-
-// Such as "3 pods: it is its workload's last ready replica; 1 pod: ...".
-[[nodiscard]] std::string DescribeSkipReasons(const rebalancer::NodeReport& node);
 
 }  // namespace ballast::controller

@@ -2,6 +2,7 @@
 
 #include <glog/logging.h>
 
+#include "kube/codec/patch.h"
 #include "rebalancer/destination.h"
 
 namespace ballast::controller {
@@ -26,7 +27,7 @@ void TaintWriter::Suspend() {
 
 int TaintWriter::CountTainted() const {
   int count = 0;
-  nodes_.store.ForEach([&](std::string_view /*ns*/, const kube::NodeObject& node) {
+  cache_.nodes().ForEach([&](std::string_view /*ns*/, const kube::NodeObject& node) {
     count += node.Has(SteeringTaint()) ? 1 : 0;
   });
   return count;
@@ -34,8 +35,8 @@ int TaintWriter::CountTainted() const {
 
 void TaintWriter::Sync() {
   if (retry_timer_.pending()) return;
-  const kube::Resource& resource = nodes_.watches.resource();
-  nodes_.store.ForEach([&](std::string_view /*ns*/, const kube::NodeObject& node) {
+  const kube::Resource& resource = cache_.nodes().resource();
+  cache_.nodes().ForEach([&](std::string_view /*ns*/, const kube::NodeObject& node) {
     const bool wanted = std::ranges::binary_search(wanted_, node.name);
     if (wanted == node.Has(SteeringTaint()) || writes_.contains(node.name)) return;
     writes_[node.name] = client_.SendForJson(
@@ -47,8 +48,8 @@ void TaintWriter::Sync() {
 
 void TaintWriter::OnReply(const std::string& name, const kube::JsonReply& reply) {
   if (reply) {
-    nodes_.store.Advance("", kube::DecodeNode(*reply));
-    changed_at_ = SteadyNow();
+    cache_.NoteWrite(kube::DecodeNode(*reply));
+    changed_at_ = client_.loop().now();
   } else {
     // After a conflict, the watch is about to bring the newer version.
     if (reply.error().code != kube::kConflict) {
@@ -56,7 +57,8 @@ void TaintWriter::OnReply(const std::string& name, const kube::JsonReply& reply)
       LOG_EVERY_T(WARNING, 10) << "cannot change the taints of node " << name << ": "
                                << reply.error().message;
     }
-    if (!retry_timer_.pending()) retry_timer_.FireAfter(backoff_.Next(reply.error().retry_after));
+    if (!retry_timer_.pending())
+      retry_timer_.FireAfter(backoff_.Next(client_.loop(), reply.error().retry_after));
   }
   writes_.erase(writes_.find(name));
   if (writes_.empty()) Continue();

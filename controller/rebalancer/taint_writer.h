@@ -9,9 +9,9 @@ namespace ballast::controller {
 class TaintWriter {
  public:
   // `on_settled` follows the last of a round of writes.
-  TaintWriter(kube::Client& client, kube::Cache<kube::NodeObject>& nodes,
+  TaintWriter(kube::Client& client, cluster::SchedulingCache& cache,
               std::function<void()> on_settled)
-      : client_(client), nodes_(nodes), on_settled_(std::move(on_settled)) {}
+      : client_(client), cache_(cache), on_settled_(std::move(on_settled)) {}
 
   // `names` is sorted.
   void Keep(std::vector<std::string> names);
@@ -33,14 +33,14 @@ class TaintWriter {
   void OnReply(const std::string& name, const kube::JsonReply& reply);
 
   kube::Client& client_;
-  kube::Cache<kube::NodeObject>& nodes_;
+  cluster::SchedulingCache& cache_;
   std::function<void()> on_settled_;
   std::vector<std::string> wanted_;
   std::map<std::string, kube::Call> writes_;
   Instant changed_at_;
   bool failing_ = false;
   Backoff backoff_;
-  Timer retry_timer_{[this] { Continue(); }};
+  Timer retry_timer_{client_.loop(), [this] { Continue(); }};
 };
 
 }  // namespace ballast::controller

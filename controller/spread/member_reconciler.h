@@ -1,82 +1,71 @@
 #pragma once
 
-#include "cluster/owner_index.h"
-#include "cluster/scheduling_cache.h"
+#include "cluster/scale_writer.h"
+#include "controller/spread/capacity_estimator.h"
 #include "controller/spread/member_client.h"
-#include "spread/capacity.h"
 #include "spread/plan.h"
 
 namespace ballast::controller {
 
-// Measures members for one turn of the loop, and indexes each cluster at most once.
-class CapacityEstimator {
- public:
-  explicit CapacityEstimator(scheduling::ScoreWeights weights) : weights_(weights) {}
-
-  // `pod` must outlive the gauge.
-  spread::MemberCapacity Measure(const SchedulingCache& placement, std::string_view ns,
-                                 const Pod& pod, Timestamp now);
-
- private:
-  struct Index {
-    Index(const SchedulingCache& placement, scheduling::ScoreWeights weights, Timestamp now);
-
-    std::unique_ptr<OwnedSnapshot> owned;
-    scheduling::NodeIndex cluster;
-    std::vector<std::optional<double>> scores;
-  };
-
-  scheduling::ScoreWeights weights_;
-  std::map<const SchedulingCache*, Index> indexes_;
-};
-
-// One member's place in a Spread: what it holds, what it has room for, and the writes of its count.
-// Loop only.
+// One member of a Spread: what it holds, what it has room for, and the writes of its count. Loop
+// only.
 class MemberReconciler {
  public:
-  MemberReconciler(ClusterCache& home, const std::string& ns, const SpreadMember& member,
+  // `spread` is the cached record. It and `ns` must outlive this.
+  MemberReconciler(cluster::ClusterSet& clusters, std::string_view ns,
+                   const kube::SpreadObject& spread, const SpreadMember& member,
                    std::function<void()> enqueue);
+  ~MemberReconciler();
 
-  // Brings `view`, and with it the rest, up to date. An autoscaler of the target takes precedence.
-  void Get(const AutoscalerObjects& local_autoscalers);
-  // What it had when it was last seen, by another process.
-  void Recall(int count) { last_count_ = count; }
-  // Leaves the member alone until the next Get.
-  void Bar(std::string_view reason, std::string problem);
+  // Brings `scale` up to date. It fails if another object takes precedence on the target.
+  void Refresh();
+  // Takes the count in the Spread's status as the last one seen.
+  void RestoreCount();
+  // Leaves the member alone until the next Refresh.
+  void Exclude(std::string why) { scale_ = MemberError{"MemberClaimed", std::move(why)}; }
+
   // Room and score are measured about once in each sync period.
   spread::MemberState Assess(CapacityEstimator& estimator);
+
   // Does nothing if that is the count already, or if an earlier write is under way or has just
   // failed. `on_written` gets the count before.
   void Resize(int replicas, std::function<void(int)> on_written);
 
   [[nodiscard]] const SpreadMember& member() const { return client_.member(); }
-  [[nodiscard]] const MemberClient::View& view() const { return view_; }
-  [[nodiscard]] bool writing() const { return writing_.has_value(); }
+  [[nodiscard]] const MemberScale& scale() const { return scale_; }
+  [[nodiscard]] bool writing() const { return write_.has_value(); }
   [[nodiscard]] const std::string& write_error() const { return write_error_; }
   // Why its room is unknown; empty if it is known.
   [[nodiscard]] const std::string& unmeasured() const { return unmeasured_; }
 
  private:
-  void Attach(ScaleClient& target);
-  void CheckAutoscalers(const AutoscalerObjects& autoscalers);
-  void Measure(CapacityEstimator& estimator, const Pod* example, int bound);
+  struct Write {
+    int from = 0;
+    int to = 0;
+    std::function<void(int)> on_written;
+  };
 
-  std::string ns_;
+  void Attach(cluster::ScaleClient& target);
+  void CheckOwnership(cluster::ClusterCache& cluster);
+  void Measure(CapacityEstimator& estimator, const Pod* example, int bound);
+  void OnScaleOutcome(cluster::ScaleWriter::Outcome outcome, const kube::ApiError& error);
+
+  cluster::ClusterSet& clusters_;
+  std::string_view ns_;
+  const kube::SpreadObject& spread_;
   std::function<void()> enqueue_;
   MemberClient client_;
-  MemberClient::View view_;
-  std::shared_ptr<SchedulingCache> scheduling_;
-  Subscription template_need_;
-  std::shared_ptr<AutoscalerObjects> remote_autoscalers_;
+  MemberScale scale_;
+  std::shared_ptr<cluster::SchedulingCache> scheduling_;  // Null until its cluster is known.
+  std::vector<Subscription> subscriptions_;
   int last_count_ = 0;
   std::optional<int> capacity_;  // Its bound pods and its room, which stays true as pods are bound.
   int score_ = spread::MemberCapacity{}.score;
   std::string unmeasured_;
   Instant measured_at_;
-  std::optional<int> writing_;
+  cluster::ScaleWriter writer_;
+  std::optional<Write> write_;
   std::string write_error_;
-  Backoff backoff_;
-  Timer retry_timer_{enqueue_};
 };
 
 }  // namespace ballast::controller

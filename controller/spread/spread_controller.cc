@@ -2,15 +2,18 @@
 
 namespace ballast::controller {
 
-SpreadController::SpreadController(ClusterCache& cluster, const AutoscalerObjects& autoscalers,
-                                   std::string scope, const Options& options)
-    : context_{cluster, autoscalers, options.patience, {cluster.client(), "ballast-spread"}},
+SpreadController::SpreadController(cluster::ClusterSet& clusters, StatusQueue& statuses,
+                                   Telemetry& telemetry, std::string scope, const Options& options)
+    : context_{clusters, statuses, options.patience, {clusters.local().client(), "ballast-spread"}},
+      telemetry_(telemetry),
       scope_(std::move(scope)),
-      weights_(options.weights) {
-  subscriptions_ = {cluster.spreads().demand.Acquire(scope_),
-                    cluster.on_spread.Subscribe([this](auto... change) { OnSpread(change...); }),
-                    cluster.on_availability.Subscribe([this] { EnqueueAll(); })};
-}
+      weights_(options.weights),
+      subscriptions_{
+          cluster_.spreads().Acquire(scope_),
+          cluster_.spreads().changes().Subscribe([this](auto... change) { OnSpread(change...); }),
+          clusters.availability().Subscribe([this] { EnqueueAll(); })} {}
+
+SpreadController::~SpreadController() = default;
 
 void SpreadController::OnSpread(std::string_view ns, const kube::SpreadObject* before,
                                 const kube::SpreadObject* after) {
@@ -27,36 +30,42 @@ void SpreadController::OnSpread(std::string_view ns, const kube::SpreadObject* b
   Enqueue(after);
 }
 
-void SpreadController::SetLeading(bool leading) {
-  leading_ = leading;
+void SpreadController::SetLeadership(Leadership leadership) {
+  if (leadership == Leadership::kGained) {
+    for (auto& [spread, reconciler] : reconcilers_) reconciler.Reset();
+  }
+  loop_.SetActive(leadership != Leadership::kLost && !stopping_);
   EnqueueAll();
 }
 
-void SpreadController::Reset() {
-  for (auto& [spread, reconciler] : reconcilers_) reconciler.Reset();
+void SpreadController::Stop() {
+  stopping_ = true;
+  loop_.SetActive(false);
 }
 
-bool SpreadController::writing() const {
-  return std::ranges::any_of(reconcilers_, [](const auto& each) { return each.second.writing(); });
+Controller::PendingWrites SpreadController::pending_writes() const {
+  return {
+      std::ranges::any_of(reconcilers_, [](const auto& each) { return each.second.writing(); })};
 }
 
 void SpreadController::Enqueue(const kube::SpreadObject* spread) {
-  constexpr std::chrono::milliseconds kGathering{50};
+  constexpr std::chrono::milliseconds kBatchDelay{50};
   due_.insert(spread);
-  batch_timer_.FireBy(SteadyNow() + kGathering);
-  period_timer_.FireBy(SteadyNow() + context_.cluster.options().sync_period);
+  loop_.Enqueue(kBatchDelay);
+  resync_timer_.FireBy(cluster_.loop().now() + context_.clusters.sync_period());
 }
 
 void SpreadController::EnqueueAll() {
   for (const auto& [spread, reconciler] : reconcilers_) Enqueue(spread);
 }
 
-void SpreadController::RunBatch() {
+void SpreadController::ReconcileBatch() {
   // A total that may be out of date is no ground for changing a member.
-  if (!leading_ || !context_.cluster.spreads().watches.StateOf(scope_).fresh) return;
+  if (!cluster_.spreads().StateOf(scope_).health) return;
   CapacityEstimator estimator(weights_);
-  for (const kube::SpreadObject* spread : std::exchange(due_, {}))
-    reconcilers_.at(spread).Reconcile(estimator);
+  for (const kube::SpreadObject* spread : std::exchange(due_, {})) {
+    if (reconcilers_.at(spread).Reconcile(estimator)) telemetry_.CountReconcile("spread");
+  }
 }
 
 }  // namespace ballast::controller

@@ -1,12 +1,15 @@
 #pragma once
 
+#include "controller/interfaces.h"
 #include "controller/spread/spread_reconciler.h"
+#include "controller/telemetry.h"
+#include "runtime/reconcile_loop.h"
 
 namespace ballast::controller {
 
-// Keeps one SpreadReconciler for each Spread, and runs their passes in batches, which share the
-// work of measuring a cluster. Loop only.
-class SpreadController {
+// Keeps one SpreadReconciler for each Spread, and runs them in batches, which share the work of
+// measuring a cluster. Loop only.
+class SpreadController final : public Controller {
  public:
   struct Options {
     spread::SpreadOptions patience;
@@ -14,30 +17,31 @@ class SpreadController {
   };
 
   // An empty `scope` is all namespaces.
-  SpreadController(ClusterCache& cluster, const AutoscalerObjects& autoscalers, std::string scope,
-                   const Options& options);
+  SpreadController(cluster::ClusterSet& clusters, StatusQueue& statuses, Telemetry& telemetry,
+                   std::string scope, const Options& options);
+  ~SpreadController() override;
 
-  // A process that does not lead keeps its caches warm, but decides nothing.
-  void SetLeading(bool leading);
-  // Another process may have acted since we last led.
-  void Reset();
-  [[nodiscard]] bool writing() const;
+  void SetLeadership(Leadership leadership) override;
+  void Stop() override;
+  [[nodiscard]] PendingWrites pending_writes() const override;
 
  private:
   void OnSpread(std::string_view ns, const kube::SpreadObject* before,
                 const kube::SpreadObject* after);
   void Enqueue(const kube::SpreadObject* spread);
   void EnqueueAll();
-  void RunBatch();
+  void ReconcileBatch();
 
   SpreadContext context_;
+  cluster::ClusterCache& cluster_ = context_.clusters.local();
+  Telemetry& telemetry_;
   std::string scope_;
   scheduling::ScoreWeights weights_;
   std::map<const kube::SpreadObject*, SpreadReconciler> reconcilers_;
   std::set<const kube::SpreadObject*> due_;
-  bool leading_ = false;
-  Timer batch_timer_{[this] { RunBatch(); }};
-  Timer period_timer_{[this] { EnqueueAll(); }};
+  bool stopping_ = false;
+  ReconcileLoop loop_{cluster_.loop(), [this] { ReconcileBatch(); }};
+  Timer resync_timer_{cluster_.loop(), [this] { EnqueueAll(); }};
   std::vector<Subscription> subscriptions_;
 };
 

@@ -1,47 +1,73 @@
 #include "controller/spread/spread_pod_source.h"
 
+#include "controller/spread/member_client.h"
+
 namespace ballast::controller {
+namespace {
 
-SpreadPodSource::SpreadPodSource(ClusterCache& home, std::string ns, std::string name,
-                                 bool needs_usage, std::function<void()> enqueue)
-    : home_(home),
-      ns_(std::move(ns)),
-      name_(std::move(name)),
-      needs_usage_(needs_usage),
-      enqueue_(std::move(enqueue)),
-      spreads_need_(home.spreads().demand.Acquire(ns_)) {}
+class SpreadPodSource final : public PodSource {
+ public:
+  SpreadPodSource(cluster::ClusterSet& clusters, std::string_view ns, std::string name,
+                  std::function<void()> on_change)
+      : clusters_(clusters), ns_(ns), name_(std::move(name)), on_change_(std::move(on_change)) {}
 
-SpreadPodSource::View SpreadPodSource::Get() {
-  const kube::CacheState& state = home_.spreads().watches.StateOf(ns_);
-  if (state.loading()) return {.loading = true};
-  const kube::SpreadObject* spread = home_.spreads().store.Find(ns_, name_);
-  if (spread == nullptr)
-    return {.problem = state.fresh ? "the watch has yet to show the Spread" : state.error};
-  if (!spread->problem.empty()) return {.problem = "the Spread is invalid: " + spread->problem};
+  Loadable<Members> Get() override {
+    const Loadable<Ok>& health = spreads_.StateOf(ns_).health;
+    if (health.pending()) return Pending{};
+    const kube::SpreadObject* spread = spreads_.Find(ns_, name_);
+    if (spread == nullptr)
+      return health ? Error{"the watch has yet to show the Spread"} : health.error();
+    if (!spread->problem.empty()) return Error{"the Spread is invalid: " + spread->problem};
+    UpdateClients(spread->spec.members);
 
-  if (!std::ranges::equal(links_, spread->spec.members, {}, &MemberClient::member)) {
-    links_.clear();
-    usage_needs_.clear();
-    for (const SpreadMember& member : spread->spec.members) {
-      links_.emplace_back(home_, ns_, member, [this](ScaleClient::News news) {
-        if (news == ScaleClient::News::kRebound) enqueue_();
+    Members members{.partial = !health};
+    bool pending = false;
+    Int128 existing = 0;
+    int running = 0;
+    std::set<std::string_view> seen;  // Two contexts may name one cluster.
+    for (MemberClient& client : clients_) {
+      const MemberScale scale = client.Get();
+      pending |= scale.pending();
+      members.partial |= scale.failed() && scale.error().reason != MemberError::kNotFound;
+      if (!scale || !seen.insert((*scale)->uid).second) continue;
+      members.visible.push_back({client.target(), *scale});
+      existing += (*scale)->status_replicas;
+      running += (*scale)->spec_replicas > 0 ? 1 : 0;
+    }
+    if (pending) return Pending{};
+    members.status_replicas = Saturate<int>(existing);
+    if (spread->spec.division == Division::kDuplicated) members.copies = std::max(running, 1);
+    return members;
+  }
+
+ private:
+  void UpdateClients(const std::vector<SpreadMember>& members) {
+    if (std::ranges::equal(clients_, members, {}, &MemberClient::member)) return;
+    clients_.clear();
+    for (const SpreadMember& member : members) {
+      clients_.emplace_back(clusters_, ns_, member, [this](MemberClient::Change change) {
+        if (change == MemberClient::Change::kReplaced) on_change_();
       });
     }
   }
-  View view{.partial = !state.fresh, .duplicated = spread->spec.division == Division::kDuplicated};
-  std::set<std::string_view> seen;  // Two contexts may name one cluster.
-  for (MemberClient& link : links_) {
-    const MemberClient::View member = link.Get();
-    if (needs_usage_ && link.target() != nullptr) {
-      ClusterCache& cluster = link.target()->cluster();
-      usage_needs_[&cluster] = cluster.usage_demand().Acquire(ns_);
-    }
-    view.loading |= member.loading();
-    view.partial |= member.hidden();
-    if (member.scale != nullptr && seen.insert(member.scale->uid).second)
-      view.members.push_back({link.target(), member.scale});
-  }
-  return view;
+
+  cluster::ClusterSet& clusters_;
+  std::string_view ns_;
+  std::string name_;
+  std::function<void()> on_change_;
+  const kube::Informer<kube::SpreadObject>& spreads_ = clusters_.local().spreads();
+  Subscription acquired_ = spreads_.Acquire(ns_);
+  std::list<MemberClient> clients_;
+};
+
+}  // namespace
+
+PodSource::Factory SpreadPodSources(cluster::ClusterSet& clusters) {
+  return [&clusters](std::string_view ns, const ObjectRef& target,
+                     std::function<void()> on_change) -> std::unique_ptr<PodSource> {
+    if (target.kind != "Spread" || target.group() != kube::kSpreads.group) return nullptr;
+    return std::make_unique<SpreadPodSource>(clusters, ns, target.name, std::move(on_change));
+  };
 }
 
 }  // namespace ballast::controller

@@ -5,6 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "kube/codec/status.h"
+
 namespace ballast::controller {
 
 using spread::MemberState;
@@ -16,93 +18,76 @@ SpreadReconciler::SpreadReconciler(SpreadContext& context, std::string_view ns,
       ns_(ns),
       object_(object),
       enqueue_(std::move(enqueue)),
-      patcher_(context.cluster.client(), kube::kSpreads, ns, object.name) {}
-
-std::string SpreadReconciler::ClaimOf(const SpreadMember& member) const {
-  return TargetKey(ns_, member.target) + '@' + member.cluster;
-}
+      status_(context.statuses, kube::kSpreads, ns, object.name) {}
 
 void SpreadReconciler::OnSpecChanged() {
-  claims_.clear();
-  // The old seats go last, so that the caches which both need stay as they are.
+  // The old members go last, so that the caches which both need stay as they are.
   std::vector<std::unique_ptr<MemberReconciler>> old = std::exchange(members_, {});
   if (!object_.problem.empty()) return;
   std::map<std::string_view, std::unique_ptr<MemberReconciler>*> by_name;
-  for (auto& member_reconciler : old)
-    by_name[member_reconciler->member().name] = &member_reconciler;
+  for (auto& each : old) by_name[each->member().name] = &each;
   for (const SpreadMember& member : object_.spec.members) {
-    auto* const* known = kube::FindIn(by_name, member.name);
-    if (known != nullptr && (**known)->member() == member) {
-      members_.push_back(std::move(**known));
-    } else {
-      Recall(*members_.emplace_back(
-          std::make_unique<MemberReconciler>(context_.cluster, ns_, member, enqueue_)));
-    }
-    const auto claim = context_.claims.emplace(ClaimOf(member), &object_);
-    claims_.push_back(OnUnsubscribe([this, claim] { context_.claims.erase(claim); }));
+    auto* const* known = FindIn(by_name, member.name);
+    members_.push_back(known != nullptr && (**known)->member() == member
+                           ? std::move(**known)
+                           : std::make_unique<MemberReconciler>(context_.clusters, ns_, object_,
+                                                                member, enqueue_));
   }
-}
-
-void SpreadReconciler::Recall(MemberReconciler& member_reconciler) const {
-  if (const int* count = kube::FindIn(object_.last_counts, member_reconciler.member().name))
-    member_reconciler.Recall(*count);
 }
 
 void SpreadReconciler::Reset() {
   memory_ = {};
-  for (const auto& member_reconciler : members_) Recall(*member_reconciler);
+  for (const auto& each : members_) each->RestoreCount();
 }
 
 bool SpreadReconciler::writing() const {
-  return std::ranges::any_of(
-      members_, [](const auto& member_reconciler) { return member_reconciler->writing(); });
+  return std::ranges::any_of(members_, &MemberReconciler::writing);
 }
 
-bool SpreadReconciler::GetMembers() {
+bool SpreadReconciler::RefreshMembers() {
   bool complete = true;
-  std::map<std::string, std::string_view> members_by_uid;
-  for (const auto& member_reconciler : members_) {
-    member_reconciler->Get(context_.autoscalers);
-    complete &= !member_reconciler->view().loading();
-    if (member_reconciler->view().scale == nullptr) continue;
+  std::map<std::string, std::string_view> names_by_uid;
+  for (const auto& each : members_) {
+    each->Refresh();
+    complete &= !each->scale().pending();
+    if (!each->scale()) continue;
     // Two contexts may name one cluster.
-    const auto [first, is_new] = members_by_uid.try_emplace(member_reconciler->view().scale->uid,
-                                                            member_reconciler->member().name);
-    if (!is_new)
-      member_reconciler->Bar("MemberClaimed",
-                             fmt::format("it is the same object as member {}", first->second));
-    for (auto [each, end] = context_.claims.equal_range(ClaimOf(member_reconciler->member()));
-         each != end; ++each) {
-      const kube::SpreadObject& other = *each->second;
-      if (std::tie(other.created, other.name) < std::tie(object_.created, object_.name))
-        member_reconciler->Bar("MemberClaimed", "its target is a member of Spread " + other.name);
-    }
+    const auto [first, is_new] =
+        names_by_uid.try_emplace((*each->scale())->uid, each->member().name);
+    if (!is_new) each->Exclude(fmt::format("it is the same object as member {}", first->second));
   }
   return complete;
 }
 
-void SpreadReconciler::Reconcile(CapacityEstimator& estimator) {
+bool SpreadReconciler::Reconcile(CapacityEstimator& estimator) {
   if (!object_.problem.empty()) {
-    Conditions conditions = object_.stored.conditions;
-    SetCondition(conditions, "MembersReachable", false, "InvalidSpec", object_.problem);
-    nlohmann::json status = nlohmann::json::parse(object_.stored.json, nullptr, false);
-    if (!status.is_object()) status = nlohmann::json::object();
-    status["conditions"] = kube::EncodeConditions(conditions);
-    return patcher_.Publish(object_.stored, status);
+    ReportInvalid();
+    return true;
   }
-  if (!GetMembers()) return recheck_timer_.FireAfter(std::chrono::milliseconds{200});
-
+  if (!RefreshMembers()) {
+    recheck_timer_.FireAfter(std::chrono::milliseconds{200});
+    return false;
+  }
   std::vector<MemberState> states;
   states.reserve(members_.size());
-  for (const auto& member_reconciler : members_)
-    states.push_back(member_reconciler->Assess(estimator));
-  SpreadPlan plan =
-      PlanSpread(object_.spec, object_.stored.uid, states, memory_, context_.options, SteadyNow());
+  for (const auto& each : members_) states.push_back(each->Assess(estimator));
+  SpreadPlan plan = PlanSpread(object_.spec, object_.stored.uid, states, memory_, context_.options,
+                               recheck_timer_.loop().now());
   Apply(plan);
   Report(plan, states);
   // A target's own status need not change when one of its pods becomes ready.
   if (plan.shifting) recheck_timer_.FireAfter(std::chrono::seconds{2});
   memory_ = std::move(plan.memory);
+  return true;
+}
+
+void SpreadReconciler::ReportInvalid() {
+  Conditions conditions = object_.stored.conditions;
+  SetCondition(conditions, "MembersReachable", false, "InvalidSpec", object_.problem);
+  nlohmann::json status = nlohmann::json::parse(object_.stored.json, nullptr, false);
+  if (!status.is_object()) status = nlohmann::json::object();
+  status["conditions"] = kube::EncodeConditions(conditions);
+  status_.Set(object_.stored, status);
 }
 
 void SpreadReconciler::Apply(const SpreadPlan& plan) {
@@ -117,24 +102,24 @@ void SpreadReconciler::Apply(const SpreadPlan& plan) {
   }
 }
 
-void SpreadReconciler::Judge(Conditions& conditions, const SpreadPlan& plan) {
+void SpreadReconciler::SetConditions(Conditions& conditions, const SpreadPlan& plan) {
   constexpr std::size_t kMaxNamed = 5;
   std::string_view reason = "AllReachable";
-  std::vector<std::string> faults;
+  std::vector<std::string> failures;
   std::vector<std::string> unmeasured;
-  for (const auto& member_reconciler : members_) {
+  for (const auto& each : members_) {
     const auto note = [&](std::vector<std::string>& list, const std::string& problem) {
       if (!problem.empty() && list.size() < kMaxNamed)
-        list.push_back(fmt::format("member {}: {}", member_reconciler->member().name, problem));
+        list.push_back(fmt::format("member {}: {}", each->member().name, problem));
     };
-    const bool seen = member_reconciler->view().scale != nullptr;
-    if (faults.empty() && !(seen && member_reconciler->write_error().empty()))
-      reason = seen ? "FailedUpdateScale" : member_reconciler->view().reason;
-    note(faults, seen ? member_reconciler->write_error() : member_reconciler->view().problem);
-    if (seen) note(unmeasured, member_reconciler->unmeasured());
+    const bool seen = static_cast<bool>(each->scale());
+    if (failures.empty() && !(seen && each->write_error().empty()))
+      reason = seen ? "FailedUpdateScale" : each->scale().error().reason;
+    note(failures, seen ? each->write_error() : each->scale().error().message);
+    if (seen) note(unmeasured, each->unmeasured());
   }
-  SetCondition(conditions, "MembersReachable", faults.empty(), reason,
-               fmt::to_string(fmt::join(faults, "; ")));
+  SetCondition(conditions, "MembersReachable", failures.empty(), reason,
+               fmt::to_string(fmt::join(failures, "; ")));
   SetCondition(conditions, "RoomKnown", unmeasured.empty(),
                unmeasured.empty() ? "Measured" : "Unmeasured",
                fmt::to_string(fmt::join(unmeasured, "; ")));
@@ -161,8 +146,8 @@ void SpreadReconciler::Report(const SpreadPlan& plan, std::span<const MemberStat
   };
   for (std::size_t i = 0; i < members_.size(); ++i) {
     const SpreadMember& member = members_[i]->member();
-    const kube::Scale* scale = members_[i]->view().scale;
-    count(replicas, scale == nullptr ? 0 : scale->status_replicas);
+    const MemberScale& scale = members_[i]->scale();
+    count(replicas, scale ? (*scale)->status_replicas : 0);
     count(ready, states[i].ready);
     room[member.group] += std::max(states[i].room.value_or(0), 0);
     members.push_back({{"name", member.name},
@@ -185,22 +170,22 @@ void SpreadReconciler::Report(const SpreadPlan& plan, std::span<const MemberStat
                                   room[group.name]));
   }
   Conditions conditions = object_.stored.conditions;
-  Judge(conditions, plan);
-  patcher_.Publish(object_.stored, {{"observedGeneration", object_.stored.generation},
-                                    {"replicas", Saturate<int>(replicas)},
-                                    {"readyReplicas", Saturate<int>(ready)},
-                                    {"selector", object_.spec.selector.ToString()},
-                                    {"summary", fmt::to_string(fmt::join(summary, ", "))},
-                                    {"groups", groups},
-                                    {"members", members},
-                                    {"conditions", kube::EncodeConditions(conditions)}});
+  SetConditions(conditions, plan);
+  status_.Set(object_.stored, {{"observedGeneration", object_.stored.generation},
+                               {"replicas", Saturate<int>(replicas)},
+                               {"readyReplicas", Saturate<int>(ready)},
+                               {"selector", object_.spec.selector.ToString()},
+                               {"summary", fmt::to_string(fmt::join(summary, ", "))},
+                               {"groups", groups},
+                               {"members", members},
+                               {"conditions", kube::EncodeConditions(conditions)}});
 }
 
 void SpreadReconciler::SetCondition(Conditions& conditions, std::string_view type, bool status,
                                     std::string_view reason, const std::string& message) {
   if (!status && !conditions.HasReason(type, reason))
     RecordEvent(kube::EventType::kWarning, reason, message);
-  conditions.Set(type, status, reason, message, context_.cluster.client().now().wall);
+  conditions.Set(type, status, reason, message, context_.clusters.local().client().now().wall);
 }
 
 void SpreadReconciler::RecordEvent(kube::EventType type, std::string_view reason,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "controller/json_status.h"
 #include "controller/spread/member_reconciler.h"
 #include "kube/event_recorder.h"
 
@@ -7,50 +8,46 @@ namespace ballast::controller {
 
 // What all Spreads share.
 struct SpreadContext {
-  ClusterCache& cluster;
-  const AutoscalerObjects& autoscalers;
+  cluster::ClusterSet& clusters;
+  StatusQueue& statuses;
   spread::SpreadOptions options;
   kube::EventRecorder events;
-  std::multimap<std::string, const kube::SpreadObject*> claims;  // By cluster and target.
 };
 
-// The loop of one Spread. It lasts as long as the object's UID. Loop only.
+// Reconciles one Spread. It lasts as long as the object's UID. Loop only.
 class SpreadReconciler {
  public:
-  // `enqueue` asks for a pass.
+  // `object` is the cached record. `enqueue` asks for a reconcile.
   SpreadReconciler(SpreadContext& context, std::string_view ns, const kube::SpreadObject& object,
                    std::function<void()> enqueue);
 
-  // Takes up the spec's members; again after each change of spec.
+  // Call it once at the start too.
   void OnSpecChanged();
   // Someone else may have acted on this Spread.
   void Reset();
-  void Reconcile(CapacityEstimator& estimator);
+  // False if first answers are still awaited, and so nothing was decided.
+  bool Reconcile(CapacityEstimator& estimator);
 
   [[nodiscard]] bool writing() const;
 
  private:
-  // False while first answers are awaited.
-  bool GetMembers();
-  void Recall(MemberReconciler& member_reconciler) const;
+  bool RefreshMembers();
   void Apply(const spread::SpreadPlan& plan);
   void Report(const spread::SpreadPlan& plan, std::span<const spread::MemberState> states);
-  void Judge(Conditions& conditions, const spread::SpreadPlan& plan);
+  void ReportInvalid();
+  void SetConditions(Conditions& conditions, const spread::SpreadPlan& plan);
   void SetCondition(Conditions& conditions, std::string_view type, bool status,
                     std::string_view reason, const std::string& message);
   void RecordEvent(kube::EventType type, std::string_view reason, const std::string& message);
-  [[nodiscard]] std::string ClaimOf(const SpreadMember& member) const;
 
   SpreadContext& context_;
   std::string ns_;
   const kube::SpreadObject& object_;
   std::function<void()> enqueue_;
   std::vector<std::unique_ptr<MemberReconciler>> members_;  // In the spec's order.
-  std::vector<Subscription> claims_;
   spread::SpreadMemory memory_;
-
-  kube::StatusPatcher patcher_;
-  Timer recheck_timer_{enqueue_};
+  JsonStatus status_;
+  Timer recheck_timer_{context_.clusters.local().loop(), enqueue_};
 };
 
 }  // namespace ballast::controller

@@ -1,62 +1,70 @@
 #pragma once
 
-#include <set>
+#include <list>
+#include <map>
 
+#include "kube/cache/namespace_demand.h"
 #include "kube/cache/reflector.h"
 
 namespace ballast::kube {
 
-using Namespaces = std::set<std::string, std::less<>>;
+class InformerBase;
 
-// With more namespaces than this in use, one cluster-wide request is cheaper than one for each.
-inline constexpr std::size_t kMaxNarrowScopes = 8;
+// What the informers of one cluster share. Each adds itself for as long as it lives, so readiness
+// and /metrics cover a new one with no further code.
+struct InformerRegistry {
+  Client& client;
+  Reflector::Mode mode;
+  std::function<void()> on_state;  // Follows each change of any informer's health.
+  std::list<const InformerBase*> informers;
+};
 
-// The scopes that cover `namespaces`: themselves if they are few, or else the one empty scope.
-[[nodiscard]] inline Namespaces ScopesFor(const Namespaces& namespaces) {
-  return namespaces.size() > kMaxNarrowScopes || namespaces.contains("") ? Namespaces{""}
-                                                                         : namespaces;
-}
-
-// The reflectors that fill one sink for the namespaces in use. Loop only.
-class WatchSet {
+// The part of an Informer that does not depend on its records. Loop only.
+class InformerBase {
  public:
-  WatchSet(Client& client, WatchSpec spec, ObjectSink& sink, std::function<void()> on_state)
-      : client_(client), spec_(std::move(spec)), sink_(sink), on_state_(std::move(on_state)) {}
+  InformerBase(InformerRegistry& registry, WatchSpec spec, ObjectSink& sink);
+  InformerBase(const InformerBase&) = delete;
+  InformerBase& operator=(const InformerBase&) = delete;
 
-  // Watches these, and forgets the objects of the rest. The empty name is all namespaces.
-  void SetNamespaces(const Namespaces& namespaces);
+  // Keeps a namespace in the cache, or all of them for the empty name.
+  [[nodiscard]] Subscription Acquire(std::string_view ns) const { return demand_.Acquire(ns); }
 
   // Lists everything again, as after a change in what the records hold.
-  void Reload();
+  void Relist();
 
-  // A namespace that is not covered is loading.
+  // That of a namespace which nobody has acquired is pending.
   [[nodiscard]] const CacheState& StateOf(std::string_view ns) const;
-
-  // `visit(state)` for each scope.
-  void ForEachState(const auto& visit) const {
-    for (const auto& [scope, reflector] : reflectors_) visit(reflector.state());
-  }
-
+  // By scope.
+  [[nodiscard]] const auto& reflectors() const { return reflectors_; }
   [[nodiscard]] const Resource& resource() const { return spec_.resource; }
 
+  // False if we can work without it. It then counts neither for readiness nor as a stale cache.
+  bool required = true;
+
+ protected:
+  ~InformerBase() { registry_.informers.remove(this); }
+
  private:
-  Client& client_;
+  void SetScopes(const Namespaces& scopes);
+
+  InformerRegistry& registry_;
   WatchSpec spec_;
   ObjectSink& sink_;
-  std::function<void()> on_state_;
   std::map<std::string, Reflector, std::less<>> reflectors_;
+  mutable NamespaceDemand demand_;
 };
 
-// A store and the watches that fill it.
+// A cache of one resource, for the namespaces that are acquired. Through a const reference it can
+// be read, acquired and subscribed to, but its records cannot be changed.
 template <typename Record>
-struct Cache {
-  Cache(Client& client, WatchSpec spec, typename Store<Record>::Decoder decode,
-        typename Store<Record>::Observer on_change, std::function<void()> on_state)
-      : store(std::move(decode), std::move(on_change)),
-        watches(client, std::move(spec), store, std::move(on_state)) {}
-
-  Store<Record> store;
-  WatchSet watches;
+class Informer final : public Store<Record>, public InformerBase {
+ public:
+  Informer(InformerRegistry& registry, WatchSpec spec, typename Store<Record>::Decoder decode)
+      : Store<Record>(std::move(decode)),
+        InformerBase(registry, std::move(spec), static_cast<Store<Record>&>(*this)) {}
 };
+
+// The first failure among these, or else pending if any is.
+Loadable<Ok> HealthOf(std::initializer_list<const InformerBase*> informers, std::string_view ns);
 
 }  // namespace ballast::kube

@@ -1,50 +1,48 @@
 #pragma once
 
-#include "kube/cache/informer.h"
+#include <set>
+#include <string>
+
+#include "api/text_map.h"
+#include "runtime/event_loop.h"
 #include "runtime/subscription.h"
 
-namespace ballast::controller {
+namespace ballast::kube {
 
-// Counts who needs one cache in which namespaces, so that nothing else is watched or read.
+// The empty name stands for all namespaces.
+using Namespaces = std::set<std::string, std::less<>>;
+
+// Counts the users of one cache by namespace, so that nothing else is watched or read. Loop only.
 class NamespaceDemand {
  public:
-  // `cover` is called from the loop, once for a whole batch of changes.
-  explicit NamespaceDemand(std::function<void(const kube::Namespaces&)> cover)
-      : timer_([this, cover = std::move(cover)] {
-          kube::Namespaces namespaces;
-          std::erase_if(needs_, [](const auto& need) { return need.second.expired(); });
-          for (const auto& [ns, need] : needs_) namespaces.insert(ns);
-          cover(namespaces);
+  // With more namespaces than this in use, one cluster-wide request is cheaper than one for each.
+  static constexpr std::size_t kMaxNarrowScopes = 8;
+
+  // `set_scopes` gets the namespaces in use if they are few, or else the empty name alone. It is
+  // called from the loop, once for a whole batch of changes.
+  NamespaceDemand(EventLoop& loop, std::function<void(const Namespaces&)> set_scopes)
+      : timer_(loop, [this, set_scopes = std::move(set_scopes)] {
+          std::erase_if(users_, [](const auto& each) { return each.second.expired(); });
+          if (users_.size() > kMaxNarrowScopes || users_.contains("")) return set_scopes({""});
+          Namespaces scopes;
+          for (const auto& [ns, users] : users_) scopes.insert(ns);
+          set_scopes(scopes);
         }) {}
 
-  explicit NamespaceDemand(kube::WatchSet& watches)
-      : NamespaceDemand([&watches](const kube::Namespaces& namespaces) {
-          watches.SetNamespaces(namespaces);
-        }) {}
-
-  // The empty name is all namespaces.
   [[nodiscard]] Subscription Acquire(std::string_view ns) {
-    std::weak_ptr<void>& need = needs_[std::string(ns)];
-    if (!need.expired()) return need.lock();
-    timer_.FireBy(SteadyNow());
-    // With a delay, so that an object that is deleted and made again costs no relist.
+    std::weak_ptr<void>& users = users_[std::string(ns)];
+    if (!users.expired()) return users.lock();
+    timer_.FireBy(timer_.loop().now());
+    // Released with a delay, so that an object that is deleted and created again costs no relist.
     Subscription first =
-        OnUnsubscribe([this] { timer_.FireBy(SteadyNow() + std::chrono::seconds{30}); });
-    need = first;
+        OnUnsubscribe([this] { timer_.FireBy(timer_.loop().now() + std::chrono::seconds{30}); });
+    users = first;
     return first;
   }
 
  private:
-  kube::TextMap<std::weak_ptr<void>> needs_;
+  TextMap<std::weak_ptr<void>> users_;
   Timer timer_;
 };
 
-// A cache that holds only the namespaces in demand.
-template <typename Record>
-struct DemandedCache : kube::Cache<Record> {
-  using kube::Cache<Record>::Cache;
-
-  NamespaceDemand demand{this->watches};
-};
-
-}  // namespace ballast::controller
+}  // namespace ballast::kube

@@ -23,18 +23,19 @@ constexpr seconds kCatchUpTime{1};
 
 }  // namespace
 
-Reflector::Reflector(Client& client, WatchSpec spec, std::string scope, ObjectSink& sink,
+Reflector::Reflector(Client& client, Mode mode, WatchSpec spec, std::string scope, ObjectSink& sink,
                      std::function<void()> on_state)
     : client_(client),
+      mode_(mode),
       spec_(std::move(spec)),
       scope_(std::move(scope)),
       sink_(sink),
       on_state_(std::move(on_state)),
-      caught_up_timer_([this] {
+      caught_up_timer_(loop_, [this] {
         backoff_.Reset();
-        SetState(true, true, "");
+        SetHealth(Ok{});
       }) {
-  state_.heard_at = SteadyNow();
+  state_.heard_at = loop_.now();
   Resume();
 }
 
@@ -47,8 +48,8 @@ void Reflector::Resume() {
 Request Reflector::NewRequest(Lane lane, std::string_view metadata_kind) const {
   Request request{
       .lane = lane, .resource = spec_.resource.Name(), .path = spec_.resource.Path(scope_)};
-  AddParameter(request.path, "labelSelector", spec_.label_selector);
-  AddParameter(request.path, "fieldSelector", spec_.field_selector);
+  http::AddParameter(request.path, "labelSelector", spec_.label_selector);
+
   if (spec_.metadata_only) {
     request.accept =
         fmt::format("application/json;as={};g=meta.k8s.io;v=v1,application/json", metadata_kind);
@@ -59,8 +60,8 @@ Request Reflector::NewRequest(Lane lane, std::string_view metadata_kind) const {
 void Reflector::ListPage(std::string_view continuation) {
   page_.emplace([this](JsonView item) { sink_.Upsert(item, ObjectSink::Source::kList); });
   Request request = NewRequest(Lane::kRead, "PartialObjectMetadataList");
-  AddParameter(request.path, "limit", kPageSize);
-  AddParameter(request.path, "continue", continuation);
+  http::AddParameter(request.path, "limit", kPageSize);
+  http::AddParameter(request.path, "continue", continuation);
   request.timeout = kPageTimeout;
   request.on_data = [this](std::string_view bytes) { return page_->Feed(bytes); };
   call_ = client_.Send(std::move(request), [this](const Reply& reply) { OnPage(reply); });
@@ -69,8 +70,8 @@ void Reflector::ListPage(std::string_view continuation) {
 void Reflector::OnPage(const Reply& reply) {
   if (!reply && reply.error().code == kNotFound && spec_.may_be_absent) {
     sink_.RemoveUnlisted(scope_, epoch_);
-    if (!spec_.list_only) retry_timer_.FireAfter(kAbsentKindPoll);
-    return SetState(true, true, "");
+    if (mode_ == Mode::kListAndWatch) retry_timer_.FireAfter(kAbsentKindPoll);
+    return SetHealth(Ok{});
   }
   if (!reply) return Fail("list", reply.error());
   const Result<JsonDocument> list = page_->Finish();
@@ -80,18 +81,19 @@ void Reflector::OnPage(const Reply& reply) {
   version_ = metadata["resourceVersion"].Text();
   if (version_.empty()) return Fail("list", {.message = "the list has no resourceVersion"});
   sink_.RemoveUnlisted(scope_, epoch_);
-  if (!spec_.list_only) Watch();
-  SetState(true, true, "");
+  if (mode_ == Mode::kListAndWatch) Watch();
+  SetHealth(Ok{});
 }
 
 void Reflector::Watch() {
-  const auto length = std::chrono::floor<seconds>(RandomBetween(kMinWatchTime, kMaxWatchTime));
+  const auto length =
+      std::chrono::floor<seconds>(loop_.RandomBetween(kMinWatchTime, kMaxWatchTime));
   events_.emplace([this](std::string_view line) { return OnEvent(line); });
   Request request = NewRequest(Lane::kWatch, "PartialObjectMetadata");
-  AddParameter(request.path, "watch", "true");
-  AddParameter(request.path, "allowWatchBookmarks", "true");
-  AddParameter(request.path, "resourceVersion", version_);
-  AddParameter(request.path, "timeoutSeconds", std::to_string(length.count()));
+  http::AddParameter(request.path, "watch", "true");
+  http::AddParameter(request.path, "allowWatchBookmarks", "true");
+  http::AddParameter(request.path, "resourceVersion", version_);
+  http::AddParameter(request.path, "timeoutSeconds", std::to_string(length.count()));
   request.timeout = length + kWatchGrace;
   request.idle_timeout = seconds{10};
   request.retry_when_told = false;  // The cache is stale meanwhile, and has to say so.
@@ -101,7 +103,7 @@ void Reflector::Watch() {
     if (!taken) version_.clear();  // Resuming would meet the same error or unreadable event.
     return taken;
   };
-  watch_began_ = SteadyNow();
+  watch_began_ = loop_.now();
   call_ = client_.Send(std::move(request), [this](const Reply& reply) { OnWatchEnd(reply); });
 }
 
@@ -113,7 +115,7 @@ Result<Ok> Reflector::OnEvent(std::string_view line) {
   if (type == "ERROR") return Error{object["message"].String()};
   version_ = object["metadata"]["resourceVersion"].Text();
   if (version_.empty()) return Error{"malformed event: it has no resourceVersion"};
-  state_.heard_at = SteadyNow();
+  state_.heard_at = loop_.now();
   if (type == "ADDED" || type == "MODIFIED") sink_.Upsert(object, ObjectSink::Source::kWatch);
   if (type == "DELETED") sink_.Remove(object);
   return Ok{};
@@ -121,8 +123,8 @@ Result<Ok> Reflector::OnEvent(std::string_view line) {
 
 void Reflector::OnWatchEnd(const Reply& reply) {
   caught_up_timer_.Cancel();
-  if (reply && SteadyNow() - watch_began_ > kCatchUpTime) {
-    state_.heard_at = SteadyNow();
+  if (reply && loop_.now() - watch_began_ > kCatchUpTime) {
+    state_.heard_at = loop_.now();
     return Watch();
   }
   if (reply) return Fail("watch", {.message = "the server closed it at once"});
@@ -136,16 +138,17 @@ void Reflector::OnWatchEnd(const Reply& reply) {
 void Reflector::Fail(std::string_view verb, const ApiError& error) {
   std::string message = fmt::format("cannot {} {}{}{}: {}", verb, spec_.resource.Name(),
                                     scope_.empty() ? "" : " in ", scope_, error.message);
-  LOG_IF(WARNING, message != state_.error && !spec_.list_only) << message;
-  retry_timer_.FireAfter(backoff_.Next(error.retry_after));
-  SetState(state_.synced, false, std::move(message));
+  LOG_IF(WARNING, state_.health != Error{message}) << message;
+  retry_timer_.FireAfter(backoff_.Next(loop_, error.retry_after));
+  SetHealth(Error{std::move(message)});
 }
 
-void Reflector::SetState(bool synced, bool fresh, std::string error) {
-  if (fresh) state_.heard_at = SteadyNow();
-  if (synced == state_.synced && fresh == state_.fresh && error == state_.error) return;
-  LOG_IF(INFO, fresh && !state_.error.empty()) << spec_.resource.Name() << " are current again";
-  state_ = {synced, fresh, std::move(error), state_.heard_at};
+void Reflector::SetHealth(Loadable<Ok> health) {
+  if (health) state_.heard_at = loop_.now();
+  if (health == state_.health) return;
+  LOG_IF(INFO, health && state_.health.failed()) << spec_.resource.Name() << " are current again";
+  state_.synced |= static_cast<bool>(health);
+  state_.health = std::move(health);
   on_state_();
 }
 

@@ -2,10 +2,12 @@
 
 #include <optional>
 
-#include "http/url.h"
+#include "api/loadable.h"
 #include "kube/cache/list_reader.h"
 #include "kube/cache/store.h"
 #include "kube/client.h"
+#include "kube/resource.h"
+#include "runtime/backoff.h"
 
 namespace ballast::kube {
 
@@ -13,28 +15,29 @@ struct WatchSpec {
   Resource resource;
   bool metadata_only = false;
   bool may_be_absent = false;  // A kind that is not installed is an empty cache, not an error.
-  bool list_only = false;      // For a command that looks once.
   std::string label_selector;
-  std::string field_selector;
 };
 
-// How far a cache can be trusted.
 struct CacheState {
-  bool synced = false;  // It has held one whole list.
-  bool fresh = false;   // It is following changes now.
-  std::string error;    // Why not, once that is known.
+  Loadable<Ok> health;  // Pending until the first list has ended; ready while it follows changes.
+  bool synced = false;  // It has held one whole list, and so can be read even if it is stale.
   Instant heard_at;     // When the server last showed that it was current.
 
-  [[nodiscard]] bool loading() const { return !synced && error.empty(); }
+  [[nodiscard]] Loadable<Ok> readable() const { return synced ? Ok{} : health; }
 };
 
 // Keeps a sink equal to the server's objects of one kind in one scope, by paged lists and short
 // watches, for as long as it lives. Loop only.
 class Reflector {
  public:
-  // An empty `scope` is all namespaces. `on_state` follows each change of `synced`, `fresh` or
-  // `error`, and must not destroy the reflector.
-  Reflector(Client& client, WatchSpec spec, std::string scope, ObjectSink& sink,
+  enum class Mode : std::uint8_t {
+    kListAndWatch,
+    kListOnce,  // For a command, whose user may lack the right to watch.
+  };
+
+  // An empty `scope` is all namespaces. `on_state` follows each change of the state's health, and
+  // must not destroy the reflector.
+  Reflector(Client& client, Mode mode, WatchSpec spec, std::string scope, ObjectSink& sink,
             std::function<void()> on_state);
 
   [[nodiscard]] const CacheState& state() const { return state_; }
@@ -47,10 +50,12 @@ class Reflector {
   Result<Ok> OnEvent(std::string_view line);
   void OnWatchEnd(const Reply& reply);
   void Fail(std::string_view verb, const ApiError& error);
-  void SetState(bool synced, bool fresh, std::string error);
+  void SetHealth(Loadable<Ok> health);
   [[nodiscard]] Request NewRequest(Lane lane, std::string_view metadata_kind) const;
 
   Client& client_;
+  EventLoop& loop_ = client_.loop();
+  Mode mode_;
   WatchSpec spec_;
   std::string scope_;
   ObjectSink& sink_;
@@ -63,7 +68,7 @@ class Reflector {
   Instant watch_began_;
   Backoff backoff_;
   Call call_;
-  Timer retry_timer_{[this] { Resume(); }};
+  Timer retry_timer_{loop_, [this] { Resume(); }};
   Timer caught_up_timer_;
 };
 

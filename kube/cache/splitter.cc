@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "encoding/limits.h"
+#include "api/limits.h"
 
 namespace ballast::kube {
 namespace {

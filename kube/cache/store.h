@@ -5,27 +5,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "api/text_map.h"
 #include "encoding/json_view.h"
+#include "runtime/subscription.h"
 
 namespace ballast::kube {
-
-// Lets a table keyed by std::string be searched with a string_view.
-struct TextHash {
-  using is_transparent = void;
-  std::size_t operator()(std::string_view text) const {
-    return std::hash<std::string_view>{}(text);
-  }
-};
-
-template <typename T>
-using TextMap = std::unordered_map<std::string, T, TextHash, std::equal_to<>>;
-
-// Null if absent.
-template <typename Map>
-[[nodiscard]] auto* FindIn(Map& map, const auto& key) {
-  const auto found = map.find(key);
-  return found == map.end() ? nullptr : &found->second;
-}
 
 // Versions of one resource are integers of any length.
 [[nodiscard]] inline bool IsOlderVersion(std::string_view version, std::string_view other) {
@@ -50,16 +34,16 @@ class ObjectSink {
 // Compact records by namespace and `name`, at addresses that are stable until they are removed. A
 // relist updates them in place, so it never doubles the memory. Loop only.
 template <typename Record>
-class Store final : public ObjectSink {
+class Store : public ObjectSink {
  public:
   using Decoder = std::function<Record(JsonView)>;
-  // `before` is null for an addition and `after` for a removal. `after` is the stored record; so is
-  // `before` in a removal, which is reported just before it happens.
-  using Observer =
-      std::function<void(std::string_view ns, const Record* before, const Record* after)>;
 
-  Store(Decoder decode, Observer observer)
-      : decode_(std::move(decode)), observer_(std::move(observer)) {}
+  explicit Store(Decoder decode) : decode_(std::move(decode)) {}
+
+  // The listener gets a namespace, `before` and `after`. `before` is null for an addition and
+  // `after` for a removal. `after` is the stored record; so is `before` in a removal, which is
+  // reported just before it happens.
+  [[nodiscard]] const auto& changes() const { return changes_; }
 
   [[nodiscard]] const Record* Find(std::string_view ns, std::string_view name) const {
     const Slot* slot = FindSlot(ns, name);
@@ -73,7 +57,7 @@ class Store final : public ObjectSink {
     }
   }
 
-  // Takes in what the server answered to a write, ahead of the watch.
+  // Stores the reply to one of our own writes, ahead of the watch.
   void Advance(std::string_view ns, Record record) {
     const Slot* slot = FindSlot(ns, record.name);
     if (slot != nullptr && slot->record.uid == record.uid &&
@@ -90,7 +74,7 @@ class Store final : public ObjectSink {
     const Slot* slot = FindSlot(ns, record.name);
     if (slot == nullptr) {
       slot = &*namespaces_[std::string(ns)].insert({std::move(record), epoch_}).first;
-      return observer_(ns, nullptr, &slot->record);
+      return changes_.Notify(ns, nullptr, &slot->record);
     }
     slot->seen = epoch_;
     if constexpr (requires { record.version; }) {
@@ -100,24 +84,24 @@ class Store final : public ObjectSink {
   }
 
   void Remove(JsonView object) override {
-    const auto ns = namespaces_.find(object["metadata"]["namespace"].Text());
-    if (ns == namespaces_.end()) return;
-    const auto slot = ns->second.find(object["metadata"]["name"].Text());
-    if (slot == ns->second.end()) return;
-    observer_(ns->first, &slot->record, nullptr);
-    ns->second.erase(slot);
-    if (ns->second.empty()) namespaces_.erase(ns);
+    const auto entry = namespaces_.find(object["metadata"]["namespace"].Text());
+    if (entry == namespaces_.end()) return;
+    const auto slot = entry->second.find(object["metadata"]["name"].Text());
+    if (slot == entry->second.end()) return;
+    changes_.Notify(entry->first, &slot->record, nullptr);
+    entry->second.erase(slot);
+    if (entry->second.empty()) namespaces_.erase(entry);
   }
 
   void RemoveUnlisted(std::string_view scope, Epoch list) override {
-    for (auto& ns : namespaces_) {
-      if (!scope.empty() && ns.first != scope) continue;
-      std::erase_if(ns.second, [&](const Slot& slot) {
-        if (slot.seen < list) observer_(ns.first, &slot.record, nullptr);
+    for (auto& entry : namespaces_) {
+      if (!scope.empty() && entry.first != scope) continue;
+      std::erase_if(entry.second, [&](const Slot& slot) {
+        if (slot.seen < list) changes_.Notify(entry.first, &slot.record, nullptr);
         return slot.seen < list;
       });
     }
-    std::erase_if(namespaces_, [](const auto& ns) { return ns.second.empty(); });
+    std::erase_if(namespaces_, [](const auto& entry) { return entry.second.empty(); });
   }
 
  private:
@@ -147,11 +131,11 @@ class Store final : public ObjectSink {
 
   void Replace(std::string_view ns, const Slot& slot, Record record) {
     std::swap(slot.record, record);
-    observer_(ns, &record, &slot.record);
+    changes_.Notify(ns, &record, &slot.record);
   }
 
   Decoder decode_;
-  Observer observer_;
+  Signal<std::string_view, const Record*, const Record*> changes_;
   TextMap<std::unordered_set<Slot, NameHasher, SameName>> namespaces_;
   Epoch epoch_{};
 };

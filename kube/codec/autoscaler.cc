@@ -1,20 +1,10 @@
 #include "kube/codec/autoscaler.h"
 
-#include <nlohmann/json.hpp>
-
-#include "encoding/yaml.h"
 #include "kube/codec/autoscaler_spec.h"
 #include "kube/codec/object.h"
 
 namespace ballast::kube {
 namespace {
-
-using nlohmann::json;
-
-// A native HPA has no status field for recent scale events, but its status subresource takes
-// annotations. The value is {"version": 1, "events": [...]}, with events as in an Autoscaler.
-constexpr const char* kEventsAnnotation = "ballast.dev/scale-events";
-constexpr int kEventsFormat = 1;
 
 std::vector<StoredScaleEvent> DecodeScaleEvents(JsonView list) {
   std::vector<StoredScaleEvent> events;
@@ -26,43 +16,11 @@ std::vector<StoredScaleEvent> DecodeScaleEvents(JsonView list) {
   return events;
 }
 
-json EncodeScaleEvents(const std::vector<StoredScaleEvent>& events) {
-  json list;
-  for (const StoredScaleEvent& event : events) {
-    json& each =
-        list.emplace_back(json{{"time", FormatTimestamp(event.at)}, {"change", event.change}});
-    if (!event.certain) each["unconfirmed"] = true;
-  }
-  return list;
-}
-
 std::optional<MetricStatus> DecodeMetricStatus(JsonView entry) {
-  const JsonView current = entry[BlockNameOf(MetricTypeNamed(entry["type"].Text()))]["current"];
+  const JsonView current = entry[InfoOf(MetricTypeNamed(entry["type"].Text())).block]["current"];
   const auto value = DecodeQuantity(current["value"] ? current["value"] : current["averageValue"]);
   if (!value) return std::nullopt;
   return MetricStatus{value->ToMilli(), current["averageUtilization"].Int()};
-}
-
-json EncodeMetricStatus(const MetricSpec& metric, const std::optional<MetricStatus>& status) {
-  if (!status) return {{"type", ""}};
-  json source;
-  source["current"][metric.target_type == TargetType::kValue ? "value" : "averageValue"] =
-      FormatAmount(metric, status->value);
-  if (status->utilization) source["current"]["averageUtilization"] = *status->utilization;
-  if (!metric.is_native()) {
-    source[InfoOf(metric.type).subject_field] = metric.subject();
-  } else {
-    (metric.is_resource() ? source : source["metric"])["name"] = metric.name;
-  }
-  if (metric.type == MetricType::kContainerResource) source["container"] = metric.container;
-  if (!metric.detail->selector_json.empty())
-    source["metric"]["selector"] = json::parse(metric.detail->selector_json);
-  if (metric.type == MetricType::kObject) {
-    source["describedObject"] = {{"apiVersion", metric.detail->described.api_version},
-                                 {"kind", metric.detail->described.kind},
-                                 {"name", metric.detail->described.name}};
-  }
-  return {{"type", InfoOf(metric.type).name}, {InfoOf(metric.type).block, std::move(source)}};
 }
 
 ScheduleStatus DecodeScheduleStatus(JsonView in) {
@@ -76,48 +34,30 @@ ScheduleStatus DecodeScheduleStatus(JsonView in) {
   return status;
 }
 
-json EncodeScheduleStatus(const ScheduleStatus& status) {
-  if (!status.next) return nullptr;
-  json active;
-  for (const WindowEdge& each : status.active)
-    active.push_back({{"name", each.name}, {"end", FormatTimestamp(each.at)}});
-  return {{"active", active},
-          {"next", {{"name", status.next->name}, {"start", FormatTimestamp(status.next->at)}}}};
-}
-
 std::optional<ForecastStatus> DecodeForecastStatus(JsonView in) {
   if (!in) return std::nullopt;
   return ForecastStatus{ForecastStateNamed(in["state"].Text()), in["replicas"].Int().value_or(0),
                         in["errorPercent"].Int().value_or(0), in["leadSeconds"].Int().value_or(0)};
 }
 
-json EncodeForecastStatus(const std::optional<ForecastStatus>& status, const std::string* model) {
-  if (!status) return nullptr;
-  json out = {{"state", NameOf(status->state)},
-              {"inUse", status->in_use()},
-              {"replicas", status->replicas},
-              {"errorPercent", status->error_percent},
-              {"leadSeconds", status->lead_seconds}};
-  if (model != nullptr) out["model"] = *model;
-  return out;
-}
-
-AutoscalerStatus DecodeStatus(JsonView object) {
+AutoscalerStatus DecodeStatus(AutoscalerKind kind, JsonView object) {
   const JsonView in = object["status"];
   AutoscalerStatus status{.observed_generation = in["observedGeneration"].Int64().value_or(0),
                           .current_replicas = in["currentReplicas"].Int().value_or(0),
                           .desired_replicas = in["desiredReplicas"].Int().value_or(0),
                           .last_scale_time = ParseTimestamp(in["lastScaleTime"].Text()),
                           .conditions = DecodeConditions(in["conditions"]),
+                          .stabilized_until = ParseTimestamp(in["stabilizedUntil"].Text()),
                           .scale_events = DecodeScaleEvents(in["scaleEvents"]),
                           .schedule = DecodeScheduleStatus(in["schedule"]),
                           .forecast = DecodeForecastStatus(in["forecast"])};
   for (const JsonView each : in["currentMetrics"].Items())
     status.metrics.push_back(DecodeMetricStatus(each));
-  const JsonView annotation = object["metadata"]["annotations"][kEventsAnnotation];
-  // An Autoscaler that was made from an exported HPA may carry the annotation too.
-  if (!annotation || object["kind"].Text() == NameOf(AutoscalerKind::kCustom)) return status;
-  const Result<JsonDocument> stored = JsonDocument::Parse(annotation.Text());
+  // An Autoscaler that was made from an exported HPA may carry the annotations too.
+  if (kind == AutoscalerKind::kCustom) return status;
+  const JsonView annotations = object["metadata"]["annotations"];
+  status.stabilized_until = ParseTimestamp(annotations[kStabilizedAnnotation].Text());
+  const Result<JsonDocument> stored = JsonDocument::Parse(annotations[kEventsAnnotation].Text());
   if (stored && stored->root()["version"].Int() == kEventsFormat) {
     status.scale_events = DecodeScaleEvents(stored->root()["events"]);
   }
@@ -149,54 +89,22 @@ const Resource& ResourceOf(AutoscalerKind kind) {
   return kind == AutoscalerKind::kNative ? native : custom;
 }
 
-AutoscalerObject DecodeAutoscaler(JsonView object) {
+AutoscalerObject DecodeAutoscaler(AutoscalerKind kind, JsonView object) {
   const JsonView metadata = object["metadata"];
   AutoscalerObject record{
+      .kind = kind,
       .name = metadata["name"].String(),
       .uid = metadata["uid"].String(),
       .version = metadata["resourceVersion"].String(),
       .generation = metadata["generation"].Int64().value_or(0),
       .created = ParseTimestamp(metadata["creationTimestamp"].Text()).value_or(Timestamp{}),
-      .status = DecodeStatus(object),
+      .status = DecodeStatus(kind, object),
       .stock_wrote_at = LatestStockWrite(metadata)};
   if (const JsonView model = object["status"]["forecast"]["model"])
     record.forecast_model = std::make_shared<const std::string>(model.Text());
   if (const Result<Ok> read = DecodeSpec(object, record.spec); !read)
     record.problem = read.error().message;
   return record;
-}
-
-std::string EncodeStatusPatch(AutoscalerKind kind, const AutoscalerObject& stored,
-                              const AutoscalerStatus& status, const std::string* forecast_model) {
-  json patch = {{"metadata", {{"resourceVersion", stored.version}}}};
-  json& out = patch["status"];
-  out["currentReplicas"] = status.current_replicas;
-  out["desiredReplicas"] = status.desired_replicas;
-  if (status.observed_generation > 0) out["observedGeneration"] = status.observed_generation;
-  if (status.last_scale_time) out["lastScaleTime"] = FormatTimestamp(*status.last_scale_time);
-  if (status.conditions != stored.status.conditions)
-    out["conditions"] = EncodeConditions(status.conditions);
-  json& metrics = out["currentMetrics"];
-  for (std::size_t i = 0; i < std::min(status.metrics.size(), stored.spec.metrics.size()); ++i) {
-    metrics.push_back(EncodeMetricStatus(stored.spec.metrics[i], status.metrics[i]));
-  }
-  if (kind == AutoscalerKind::kCustom) {
-    out["reference"] = stored.spec.target.kind + '/' + stored.spec.target.name;
-    out["targets"] = SummarizeMetrics(stored.spec, status);
-    out["schedule"] = EncodeScheduleStatus(status.schedule);
-    if (status.forecast || stored.status.forecast)
-      out["forecast"] = EncodeForecastStatus(status.forecast, forecast_model);
-  }
-  if (status.scale_events == stored.status.scale_events) return Serialize(patch);
-  const json events = EncodeScaleEvents(status.scale_events);
-  if (kind == AutoscalerKind::kCustom) {
-    out["scaleEvents"] = events;
-  } else {
-    patch["metadata"]["annotations"][kEventsAnnotation] =
-        events.is_null() ? json()
-                         : json(Serialize({{"version", kEventsFormat}, {"events", events}}));
-  }
-  return Serialize(patch);
 }
 
 }  // namespace ballast::kube

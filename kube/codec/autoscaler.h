@@ -1,21 +1,32 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "api/autoscaler.h"
 #include "api/status.h"
 #include "encoding/json_view.h"
-#include "http/url.h"
+#include "kube/resource.h"
 
 namespace ballast::kube {
 
 enum class AutoscalerKind : std::uint8_t { kNative, kCustom };
 
+inline constexpr std::array kAutoscalerKinds = {AutoscalerKind::kNative, AutoscalerKind::kCustom};
+
 [[nodiscard]] std::string_view NameOf(AutoscalerKind kind);
 [[nodiscard]] const Resource& ResourceOf(AutoscalerKind kind);
 
+// A native HPA has no status field for recent scale events, but its status subresource takes
+// annotations. The value is {"version": 1, "events": [...]}, with events as in an Autoscaler.
+inline constexpr const char* kEventsAnnotation = "ballast.dev/scale-events";
+inline constexpr int kEventsFormat = 1;
+// Likewise for `status.stabilizedUntil`.
+inline constexpr const char* kStabilizedAnnotation = "ballast.dev/stabilized-until";
+
 // A native HPA or an Autoscaler.
 struct AutoscalerObject {
+  AutoscalerKind kind = AutoscalerKind::kNative;
   std::string name;
   std::string uid;
   std::string version;
@@ -27,15 +38,12 @@ struct AutoscalerObject {
   std::optional<Timestamp> stock_wrote_at;  // The stock controller's latest write of the status.
   // The text of `status.forecast.model`, or null. It is large, so `status` leaves it out.
   std::shared_ptr<const std::string> forecast_model;
+
+  // Such as "Autoscaler web".
+  [[nodiscard]] std::string Title() const { return std::string(NameOf(kind)) + ' ' + name; }
 };
 
 // Applies the API's defaults, so it also reads a manifest that no server has seen.
-[[nodiscard]] AutoscalerObject DecodeAutoscaler(JsonView object);
-
-// A merge patch for the status subresource that turns `stored.status` into `status`, and applies
-// only to the stored version. The stored forecast model stays unless a new one is given.
-[[nodiscard]] std::string EncodeStatusPatch(AutoscalerKind kind, const AutoscalerObject& stored,
-                                            const AutoscalerStatus& status,
-                                            const std::string* forecast_model = nullptr);
+[[nodiscard]] AutoscalerObject DecodeAutoscaler(AutoscalerKind kind, JsonView object);
 
 }  // namespace ballast::kube

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "kube/cache/store.h"
+#include "api/text_map.h"
 
 namespace ballast::kube {
 

@@ -2,9 +2,7 @@
 
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
-#include <nlohmann/json.hpp>
 
-#include "encoding/yaml.h"
 #include "kube/codec/object.h"
 #include "kube/codec/scheduling.h"
 
@@ -58,19 +56,6 @@ NodeObject DecodeNode(JsonView node) {
   for (const JsonView condition : status["conditions"].Items())
     record.ready |= condition["type"].Text() == "Ready" && condition["status"].Text() == "True";
   return record;
-}
-
-std::string EncodeSoftTaintPatch(const NodeObject& node, std::string_view key, bool present) {
-  const nlohmann::json ours = {{"key", key}, {"effect", "PreferNoSchedule"}};
-  nlohmann::json taints = nlohmann::json::array();
-  for (const auto& each :
-       nlohmann::json::parse(node.taints_json.empty() ? "[]" : node.taints_json)) {
-    if (FieldOf(each, "key") != ours["key"] || FieldOf(each, "effect") != ours["effect"])
-      taints.push_back(each);
-  }
-  if (present) taints.push_back(ours);
-  return Serialize(
-      {{"metadata", {{"resourceVersion", node.version}}}, {"spec", {{"taints", taints}}}});
 }
 
 NamespaceObject DecodeNamespace(JsonView ns) {

@@ -4,7 +4,8 @@
 
 #include "api/node_slo.h"
 #include "api/scheduling.h"
-#include "kube/status_patch.h"
+#include "kube/codec/object.h"
+#include "kube/resource.h"
 
 namespace ballast::kube {
 
@@ -16,11 +17,6 @@ struct NodeObject : Node {
   [[nodiscard]] bool Has(const Taint& taint) const;
 };
 [[nodiscard]] NodeObject DecodeNode(JsonView node);
-
-// A merge patch that adds or removes one PreferNoSchedule taint, and applies only to the version
-// that was read.
-[[nodiscard]] std::string EncodeSoftTaintPatch(const NodeObject& node, std::string_view key,
-                                               bool present);
 
 struct NamespaceObject {
   std::string name;
@@ -40,6 +36,8 @@ struct PersistentVolume {
   bool one_node_at_a_time = false;
 };
 [[nodiscard]] PersistentVolume DecodePersistentVolume(JsonView volume);
+
+inline const Resource kNodeSlos{"ballast.dev", "v1alpha1", "nodeslos"};
 
 struct NodeSloObject : NodeSlo {
   StoredStatus stored;

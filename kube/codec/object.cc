@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
-
 #include "api/autoscaler.h"
 
 namespace ballast::kube {
@@ -100,16 +98,9 @@ Conditions DecodeConditions(JsonView list) {
   return conditions;
 }
 
-nlohmann::json EncodeConditions(const Conditions& conditions) {
-  nlohmann::json list;
-  for (const Condition& each : conditions.list()) {
-    list.push_back({{"type", each.type()},
-                    {"status", each.status ? "True" : "False"},
-                    {"reason", each.reason()},
-                    {"message", each.message()},
-                    {"lastTransitionTime", FormatTimestamp(each.changed)}});
-  }
-  return list;
+StoredStatus DecodeStoredStatus(JsonView object) {
+  return {object["metadata"]["uid"].String(), object["metadata"]["generation"].Int64().value_or(0),
+          DecodeConditions(object["status"]["conditions"]), object["status"].Dump()};
 }
 
 ObjectMeta DecodeMeta(JsonView object) {

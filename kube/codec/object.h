@@ -1,7 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "api/pod.h"
 #include "api/quantity.h"
 #include "api/selector.h"
@@ -33,7 +31,15 @@ Result<Selector> DecodeLabelMap(JsonView labels);
 [[nodiscard]] std::optional<Owner> DecodeOwner(JsonView reference);
 
 [[nodiscard]] Conditions DecodeConditions(JsonView list);
-[[nodiscard]] nlohmann::json EncodeConditions(const Conditions& conditions);
+
+// The stored status of a Spread or a NodeSLO.
+struct StoredStatus {
+  std::string uid;
+  std::int64_t generation = 0;
+  Conditions conditions;
+  std::string json;
+};
+[[nodiscard]] StoredStatus DecodeStoredStatus(JsonView object);
 
 // What a metadata-only watch keeps.
 struct ObjectMeta {

@@ -1,17 +1,11 @@
 #include "kube/codec/pod.h"
 
 #include <charconv>
-#include <nlohmann/json.hpp>
 
-#include "encoding/yaml.h"
 #include "kube/codec/object.h"
 
 namespace ballast::kube {
 namespace {
-
-constexpr const char* kDeletionCost = "controller.kubernetes.io/pod-deletion-cost";
-// Repeats the cost that we set. Once the two differ, the cost is a user's.
-constexpr const char* kOwnDeletionCost = "ballast.dev/deletion-cost";
 
 void DecodeDeletionCost(JsonView annotations, PodPlacement& pod) {
   const std::string_view text = annotations[kDeletionCost].Text();
@@ -109,13 +103,6 @@ Pod PodDecoder::Decode(JsonView pod) {
   placement = {metadata["uid"].String(), pod["spec"]["nodeName"].String(), scheduling_.Decode(pod)};
   DecodeDeletionCost(metadata["annotations"], placement);
   return record;
-}
-
-std::string EncodeDeletionCostPatch(const Pod& pod, std::optional<std::int32_t> cost) {
-  const nlohmann::json value = cost ? nlohmann::json(std::to_string(*cost)) : nlohmann::json();
-  return Serialize({{"metadata",
-                     {{"uid", pod.placement->uid},
-                      {"annotations", {{kDeletionCost, value}, {kOwnDeletionCost, value}}}}}});
 }
 
 }  // namespace ballast::kube

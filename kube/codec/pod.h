@@ -6,6 +6,10 @@
 
 namespace ballast::kube {
 
+inline constexpr const char* kDeletionCost = "controller.kubernetes.io/pod-deletion-cost";
+// Repeats the cost that we set. Once the two differ, the cost is a user's.
+inline constexpr const char* kOwnDeletionCost = "ballast.dev/deletion-cost";
+
 // Turns pods into compact records that share their common parts. A decoder and its records belong
 // to one thread.
 class PodDecoder {
@@ -27,8 +31,5 @@ class PodDecoder {
 };
 
 [[nodiscard]] PodResources DecodePodResources(JsonView spec);
-
-// A merge patch that sets the deletion cost and marks it as ours, or removes both.
-[[nodiscard]] std::string EncodeDeletionCostPatch(const Pod& pod, std::optional<std::int32_t> cost);
 
 }  // namespace ballast::kube

@@ -1,8 +1,5 @@
 #include "kube/codec/scale.h"
 
-#include <nlohmann/json.hpp>
-
-#include "encoding/yaml.h"
 #include "kube/codec/object.h"
 
 namespace ballast::kube {
@@ -35,11 +32,6 @@ Scale DecodeWorkload(JsonView workload) {
 
 Scale DecodeReplicationController(JsonView controller) {
   return DecodeCounts(controller, DecodeLabelMap(controller["spec"]["selector"]));
-}
-
-std::string EncodeScalePatch(std::string_view version, int replicas) {
-  return Serialize(
-      {{"metadata", {{"resourceVersion", version}}}, {"spec", {{"replicas", replicas}}}});
 }
 
 }  // namespace ballast::kube

@@ -22,7 +22,4 @@ struct Scale {
 [[nodiscard]] Scale DecodeWorkload(JsonView workload);
 [[nodiscard]] Scale DecodeReplicationController(JsonView controller);
 
-// A merge patch that applies only to the version that was read, so it is safe to arrive twice.
-[[nodiscard]] std::string EncodeScalePatch(std::string_view version, int replicas);
-
 }  // namespace ballast::kube

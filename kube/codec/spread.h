@@ -3,7 +3,8 @@
 #include <map>
 
 #include "api/spread.h"
-#include "kube/status_patch.h"
+#include "kube/codec/object.h"
+#include "kube/resource.h"
 
 namespace ballast::kube {
 

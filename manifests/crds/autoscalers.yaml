@@ -264,6 +264,7 @@ spec:
               currentReplicas: {type: integer, format: int32, minimum: 0}
               desiredReplicas: {type: integer, format: int32, minimum: 0}
               lastScaleTime: &time {type: string, format: date-time}
+              stabilizedUntil: {type: string, format: date-time, description: When the stabilization window that holds the count ends.}
               reference: {type: string, description: 'The target, for kubectl get.'}
               targets: {type: string, description: 'The readings and their targets, for kubectl get.'}
               currentMetrics:

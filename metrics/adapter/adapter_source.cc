@@ -3,6 +3,8 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include "kube/codec/object.h"
+#include "kube/discovery.h"
+#include "metrics/http_query.h"
 
 namespace ballast::metrics {
 namespace {
@@ -11,79 +13,92 @@ constexpr const char* kCustomApi = "custom.metrics.k8s.io";
 constexpr const char* kExternalApi = "external.metrics.k8s.io";
 
 Answer DecodeValues(JsonView reply) {
-  Answer answer;
+  Samples samples;
   for (const JsonView item : reply["items"].Items()) {
     const Result<Quantity> value = kube::DecodeQuantity(item["value"]);
-    if (!value) return {"malformed answer: " + value.error().message};
+    if (!value) return Invalid("malformed answer: " + value.error().message);
     Sample sample{value->ToMilli(), ParseTimestamp(item["timestamp"].Text())};
     if (sample.at <= Timestamp{}) sample.at.reset();
-    answer.samples.emplace_back(HashName(item["describedObject"]["name"].Text()), sample);
+    samples.emplace_back(HashName(item["describedObject"]["name"].Text()), sample);
   }
-  return answer;
+  return samples;
 }
 
 Answer DecodeValuesByPod(JsonView reply) {
   Answer answer = DecodeValues(reply);
-  // Of duplicates, the last wins.
-  constexpr auto kPod = &std::pair<NameHash, Sample>::first;
-  std::ranges::reverse(answer.samples);
-  std::ranges::stable_sort(answer.samples, {}, kPod);
-  answer.samples.erase(std::ranges::unique(answer.samples, {}, kPod).begin(), answer.samples.end());
-  return answer;
+  if (!answer) return answer;
+  std::map<NameHash, Sample> by_pod;
+  for (const auto& [pod, sample] : *answer) by_pod[pod] = sample;  // Of duplicates, the last wins.
+  return Samples(by_pod.begin(), by_pod.end());
 }
 
 Answer DecodeOneValue(JsonView reply) {
   Answer answer = DecodeValues(reply);
-  if (answer.samples.size() <= 1) return answer;
-  return {"the custom metrics API returned " + std::to_string(answer.samples.size()) +
-          " values for one object"};
+  if (!answer || answer->size() <= 1) return answer;
+  return Invalid(
+      fmt::format("the custom metrics API returned {} values for one object", answer->size()));
 }
 
-std::optional<Result<std::string>> CustomApiVersion(kube::Discovery& discovery) {
+Loadable<std::string, kube::ApiError> CustomApiVersion(kube::Discovery& discovery) {
   const auto versions = discovery.VersionsOf(kCustomApi);
-  if (!versions) return std::nullopt;
-  if (!*versions) return Error{versions->error().message + "; is a metrics adapter installed?"};
-  for (const std::string& version : **versions) {
+  if (versions.pending()) return Pending{};
+  if (versions.failed())
+    return versions.error().Saying(versions.error().message + "; is a metrics adapter installed?");
+  for (const std::string& version : *versions) {
     if (version == "v1beta2" || version == "v1beta1") return version;
   }
   discovery.Invalidate(kCustomApi);
-  return Error{std::string(kCustomApi) + " serves neither v1beta2 nor v1beta1"};
+  return kube::ApiError{.message = std::string(kCustomApi) + " serves neither v1beta2 nor v1beta1"};
+}
+
+Loadable<std::string, kube::ApiError> CustomPath(kube::Discovery& discovery, std::string_view ns,
+                                                 const ReadRequest& request) {
+  auto version = CustomApiVersion(discovery);
+  if (!version) return version;
+  const MetricSpec& metric = request.metric;
+  const ObjectRef& described = metric.detail->described;
+  const std::string tail = '/' + http::Escape(metric.name);
+  std::string path;
+  if (metric.type == MetricType::kPods) {
+    path = kube::Resource{kCustomApi, *version, "pods"}.Path(ns) + "/*" + tail;
+    http::AddParameter(path, "labelSelector", request.selector.ToString());
+  } else if (described.kind == "Namespace" && described.group().empty()) {
+    // Always the autoscaler's own namespace, whatever name the spec gives.
+    path = kube::Resource{kCustomApi, *version, "metrics"}.Path(ns) + tail;
+  } else {
+    const auto kind = discovery.FindKind(described.group(), described.kind);
+    if (!kind) return kind.As<std::string>();
+    path =
+        kube::Resource{kCustomApi, *version, kind->resource.Name()}.Path(ns, described.name) + tail;
+  }
+  http::AddParameter(path, "metricLabelSelector", metric.detail->selector);
+  return path;
 }
 
 }  // namespace
 
-std::optional<Result<Query>> AdapterQuery(kube::Client& client, kube::Discovery& discovery,
-                                          std::string_view ns, const MetricSpec& metric,
-                                          const Selector& pods) {
+Loadable<Query, MetricError> AdapterQuery(const ClusterApis& cluster, std::string_view ns,
+                                          const ReadRequest& request) {
+  const MetricSpec& metric = request.metric;
   if (metric.type == MetricType::kExternal) {
-    const kube::Resource resource{kExternalApi, "v1beta1", boost::to_lower_copy(metric.name)};
-    Query query{&client, kExternalApi, resource.Path(ns), "", DecodeValues};
-    kube::AddParameter(query.path, "labelSelector", metric.detail->selector);
-    return query;
+    std::string path =
+        kube::Resource{kExternalApi, "v1beta1", boost::to_lower_copy(metric.name)}.Path(ns);
+    http::AddParameter(path, "labelSelector", metric.detail->selector);
+    return HttpQuery(cluster.client, {.resource = kExternalApi, .path = path}, DecodeValues);
   }
-  const auto version = CustomApiVersion(discovery);
-  if (!version) return std::nullopt;
-  if (!*version) return version->error();
-  Query query{&client, kCustomApi, "", "", DecodeOneValue};
-  const std::string tail = '/' + kube::Escape(metric.name);
-  if (metric.type == MetricType::kPods) {
-    query.path = kube::Resource{kCustomApi, **version, "pods"}.Path(ns) + "/*" + tail;
-    query.decode = DecodeValuesByPod;
-    kube::AddParameter(query.path, "labelSelector", pods.ToString());
-  } else if (metric.detail->described.kind == "Namespace" &&
-             metric.detail->described.group().empty()) {
-    // Always our own, whatever name the spec gives.
-    query.path = kube::Resource{kCustomApi, **version, "metrics"}.Path(ns) + tail;
-  } else {
-    const auto kind =
-        discovery.FindKind(metric.detail->described.group(), metric.detail->described.kind);
-    if (!kind) return std::nullopt;
-    if (!*kind) return kind->error();
-    query.path = kube::Resource{kCustomApi, **version, (*kind)->resource.Name()}.Path(
-                     ns, metric.detail->described.name) +
-                 tail;
-  }
-  kube::AddParameter(query.path, "metricLabelSelector", metric.detail->selector);
+  const auto path = CustomPath(cluster.discovery, ns, request);
+  if (path.pending()) return Pending{};
+  if (path.failed()) return ToMetricError(path.error());
+  Query query = HttpQuery(cluster.client, {.resource = kCustomApi, .path = *path},
+                          metric.is_per_pod() ? DecodeValuesByPod : DecodeOneValue);
+  query.send = [&discovery = cluster.discovery, send = std::move(query.send)](bool slow,
+                                                                              auto on_answer) {
+    return send(slow, [&discovery, on_answer](Answer answer) {
+      // The adapter may have been replaced by one that serves another version.
+      if (!answer) discovery.Invalidate(kCustomApi);
+      on_answer(std::move(answer));
+    });
+  };
   return query;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "api/quantity.h"
+#include "metrics/http_query.h"
 
 namespace ballast::metrics {
 namespace {
@@ -13,52 +14,50 @@ Answer DecodePoint(JsonView point) {
   for (const JsonView part : point.Items()) text = part.Text();
   const Result<Quantity> value = Quantity::Parse(text);
   if (!value)
-    return {fmt::format("the query's value is {:.32}", text.empty() ? "not a number" : text)};
+    return Invalid(
+        fmt::format("the query's value is {:.32}", text.empty() ? "not a number" : text));
   // Its time is that of the query, and so says nothing of its age.
-  return {.samples = {{NameHash{}, Sample{value->ToMilli()}}}};
+  return Samples{{NameHash{}, Sample{value->ToMilli()}}};
 }
 
 }  // namespace
 
 Answer DecodePrometheusReply(JsonView reply) {
   if (reply["status"].Text() != "success")
-    return {fmt::format("the query failed: {:.256}", reply["error"].Text())};
+    return Invalid(fmt::format("the query failed: {:.256}", reply["error"].Text()));
   for (const JsonView warning : reply["warnings"].Items()) {
     // Some versions put advice on the query's style here, such as that a counter is oddly named.
     if (!warning.Text().starts_with("PromQL info:"))
-      return {fmt::format("the result may be partial: {:.256}", warning.Text())};
+      return Invalid(fmt::format("the result may be partial: {:.256}", warning.Text()));
   }
-  if (reply["isPartial"].IsTrue()) return {"the result is partial"};
+  if (reply["isPartial"].IsTrue()) return Invalid("the result is partial");
   const std::string_view type = reply["data"]["resultType"].Text();
   const JsonView result = reply["data"]["result"];
   if (type == "scalar") return DecodePoint(result);
-  if (type != "vector") return {fmt::format("the query gives a {:.32}, not one value", type)};
+  if (type != "vector")
+    return Invalid(fmt::format("the query gives a {:.32}, not one value", type));
   std::optional<JsonView> only;
   for (const JsonView series : result.Items()) {
-    if (only) return {"the query gives several series; aggregate them, as with sum()"};
+    if (only) return Invalid("the query gives several series; aggregate them, as with sum()");
     only = series;
   }
-  return only ? DecodePoint((*only)["value"]) : Answer{"the query gives no series"};
+  return only ? DecodePoint((*only)["value"]) : Invalid("the query gives no series");
 }
 
-Result<Prometheus> Prometheus::Connect(const Options& options) {
-  Prometheus prometheus;
-  prometheus.allowed_ = options.allowed;
-  if (!options.server) return prometheus;
-  auto client = kube::Client::Connect(*options.server, {.per_second = 2000, .burst = 2000});
-  if (!client) return Error{"Prometheus: " + client.error().message};
-  prometheus.client_ = std::move(*client);
-  return prometheus;
-}
-
-Result<Query> Prometheus::QueryFor(std::string_view ns, const MetricSpec& metric) const {
-  if (!client_) return Error{"the controller has no --prometheus-url"};
-  if (!allowed_.contains(ns) && !allowed_.contains("")) {
-    return Error{fmt::format("the namespace {} is not in --prometheus-namespaces", ns)};
-  }
-  // The server gives up when we do.
-  return Query{client_.get(), "Prometheus", "/api/v1/query",
-               "timeout=10s&query=" + kube::Escape(metric.name), DecodePrometheusReply};
+Loadable<Query, MetricError> Prometheus::operator()(const ClusterApis& /*cluster*/,
+                                                    std::string_view ns,
+                                                    const ReadRequest& request) const {
+  if (!client) return MetricError{MetricError::Kind::kNotConfigured, unconfigured};
+  if (!allowed.contains(ns) && !allowed.contains(""))
+    return Invalid(fmt::format("the namespace {} is not in --prometheus-namespaces", ns));
+  // With a timeout, so that the server gives up when we do.
+  return HttpQuery(*client,
+                   {.method = kube::Method::kPostForm,
+                    .resource = "Prometheus",
+                    .path = "/api/v1/query",
+                    .body = fmt::format("timeout={}s&query={}", kQueryTimeout.count(),
+                                        http::Escape(request.metric.Parameter("query")))},
+                   DecodePrometheusReply);
 }
 
 }  // namespace ballast::metrics

@@ -1,29 +1,24 @@
 #pragma once
 
-#include "kube/cache/informer.h"
-#include "metrics/adapter/adapter_source.h"
+#include "kube/cache/namespace_demand.h"
+#include "kube/client.h"
+#include "metrics/query_pool.h"
 
 namespace ballast::metrics {
 
-// The one Prometheus server that the operator has named, and who may ask it. Loop only.
-class Prometheus {
- public:
-  struct Options {
-    std::optional<kube::Config> server;
-    kube::Namespaces allowed;  // The empty name is all of them.
-  };
+// The one Prometheus server that the operator has named, and who may query it. Loop only.
+struct Prometheus {
+  static constexpr kube::RateLimit kRateLimit{.per_second = 2000, .burst = 2000};
 
-  static Result<Prometheus> Connect(const Options& options);
+  Loadable<Query, MetricError> operator()(const ClusterApis& cluster, std::string_view ns,
+                                          const ReadRequest& request) const;
 
-  [[nodiscard]] bool has_server() const { return client_ != nullptr; }
-  Result<Query> QueryFor(std::string_view ns, const MetricSpec& metric) const;
-
- private:
-  std::unique_ptr<kube::Client> client_;
-  kube::Namespaces allowed_;
+  kube::Namespaces allowed;
+  std::string unconfigured;  // The error's message while there is no client.
+  std::shared_ptr<kube::Client> client;
 };
 
 // Anything but exactly one finite value, with no warning, is a failure and never a zero.
-[[nodiscard]] Answer DecodePrometheusReply(JsonView reply);
+Answer DecodePrometheusReply(JsonView reply);
 
 }  // namespace ballast::metrics

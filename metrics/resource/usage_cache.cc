@@ -13,72 +13,68 @@ constexpr int kPeriodsWithoutProbing = 8;
 kube::Request ListRequest(const char* plural, std::string_view scope, std::string_view selector) {
   const kube::Resource resource = ResourceMetrics(plural);
   kube::Request request{.resource = resource.Name(), .path = resource.Path(scope)};
-  kube::AddParameter(request.path, "labelSelector", selector);
+  http::AddParameter(request.path, "labelSelector", selector);
   return request;
 }
 
 }  // namespace
 
-UsageCache::UsageCache(kube::Client& client, Options options,
-                       std::function<void(std::string_view scope)> on_read,
-                       std::function<void()> on_nodes_read)
-    : client_(client),
-      options_(std::move(options)),
-      on_read_(std::move(on_read)),
-      on_nodes_read_(std::move(on_nodes_read)) {}
-
-void UsageCache::SetNamespaces(const kube::Namespaces& namespaces) {
-  const kube::Namespaces scopes = kube::ScopesFor(namespaces);
-  std::erase_if(sources_, [&](const auto& each) { return !scopes.contains(each.first); });
+void UsageCache::SetScopes(const kube::Namespaces& scopes) {
+  std::erase_if(readers_, [&](const auto& each) { return !scopes.contains(each.first); });
   for (const std::string& scope : scopes) {
-    sources_.try_emplace(scope, client_, ListRequest("pods", scope, options_.pod_selector),
+    readers_.try_emplace(scope, client_, ListRequest("pods", scope, options_.pod_selector),
                          options_.period, [this, scope](bool changed) { OnRead(scope, changed); });
   }
   if (ReaderOf(probed_ns_) == nullptr) ChooseProbe();
 }
 
-void UsageCache::CoverNodes(bool wanted) {
-  if (!wanted) return nodes_.reset();
-  if (nodes_) return;
+Subscription UsageCache::AcquireNodes(std::function<void()> on_read) {
+  CHECK(!nodes_);
   nodes_.emplace(client_, ListRequest("nodes", "", ""), options_.period,
-                 [this](bool /*changed*/) { on_nodes_read_(); });
+                 [on_read = std::move(on_read)](bool /*changed*/) { on_read(); });
+  return OnUnsubscribe([this] { nodes_.reset(); });
+}
+
+Loadable<Usage, MetricError> UsageCache::Pods(std::string_view ns) const {
+  const UsageReader* reader = ReaderOf(ns);
+  return reader != nullptr ? reader->Get(ns) : Pending{};
 }
 
 const UsageReader* UsageCache::ReaderOf(std::string_view ns) const {
-  const UsageReader* wide = kube::FindIn(sources_, std::string_view());
-  return wide != nullptr ? wide : kube::FindIn(sources_, ns);
+  const UsageReader* wide = FindIn(readers_, std::string_view());
+  return wide != nullptr ? wide : FindIn(readers_, ns);
 }
 
 std::optional<Instant> UsageCache::OldestRead() const {
   std::optional<Instant> oldest;
-  for (const auto& [scope, source] : sources_)
-    oldest = std::min(source.read_at(), oldest.value_or(Instant::max()));
+  for (const auto& [scope, reader] : readers_)
+    oldest = std::min(reader.read_at(), oldest.value_or(Instant::max()));
   return oldest;
 }
 
 void UsageCache::OnRead(std::string_view scope, bool changed) {
   // A periodic read can see a scrape before the probe does, and then has to do the probe's job.
-  if (changed && scope == (sources_.contains("") ? "" : probed_ns_)) {
+  if (changed && scope == (readers_.contains("") ? "" : probed_ns_)) {
     const Instant seen_at = ReaderOf(scope)->read_at();
-    for (auto& [other, source] : sources_) {
-      if (source.read_at() < seen_at - kProbeGap) source.Refresh();
+    for (auto& [other, reader] : readers_) {
+      if (reader.read_at() < seen_at - kProbeGap) reader.Refresh();
     }
     if (nodes_ && nodes_->read_at() < seen_at - kProbeGap) nodes_->Refresh();
   }
-  if (std::ranges::none_of(sources_, [](const auto& each) { return each.second.reading(); }) ||
+  if (std::ranges::none_of(readers_, [](const auto& each) { return each.second.reading(); }) ||
       !probe_timer_.pending()) {
     ChooseProbe();
   }
-  on_read_(scope);
+  reads_.Notify(scope);
 }
 
 void UsageCache::ChooseProbe() {
   probe_call_.reset();
   probe_timer_.Cancel();
   const UsageTable* latest = nullptr;
-  for (const auto& [scope, source] : sources_) {
-    if (!source.snapshot() || !source.error().empty()) continue;
-    for (const auto& [ns, table] : *source.snapshot()) {
+  for (const auto& [scope, reader] : readers_) {
+    if (!reader.snapshot() || reader.failing()) continue;
+    for (const auto& [ns, table] : *reader.snapshot()) {
       if (latest != nullptr && table.latest_at() <= latest->latest_at()) continue;
       latest = &table;
       probed_ns_ = ns;
@@ -87,7 +83,7 @@ void UsageCache::ChooseProbe() {
   if (latest == nullptr || !IsDnsSubdomain(latest->latest_name()) || !IsDnsLabel(probed_ns_))
     return;
   probed_pod_ = latest->latest_name();
-  probe_timer_.FireAt(std::max(SteadyNow() + kProbeGap, probing_resumes_at_));
+  probe_timer_.FireAt(std::max(loop_.now() + kProbeGap, probing_resumes_at_));
 }
 
 void UsageCache::Probe() {
@@ -99,26 +95,25 @@ void UsageCache::Probe() {
                                     [this](const kube::JsonReply& reply) { OnProbe(reply); });
 }
 
-// Each way out but the first leaves it to the next read to choose a probe again.
+// Unless the pod is unchanged, probing stops until the next read chooses a pod again.
 void UsageCache::OnProbe(const kube::JsonReply& reply) {
-  const UsageReader* source = ReaderOf(probed_ns_);
-  const UsageTable* known =
-      source->snapshot() ? kube::FindIn(*source->snapshot(), probed_ns_) : nullptr;
-  const bool hasty = SteadyNow() - source->read_at() < kEarlyProbeHit;
+  const UsageReader* reader = ReaderOf(probed_ns_);
+  const UsageTable* known = reader->snapshot() ? FindIn(*reader->snapshot(), probed_ns_) : nullptr;
+  const bool early = loop_.now() - reader->read_at() < kEarlyProbeHit;
   UsageTable seen;
   if (reply) seen.Add(*reply);
   if (reply && known != nullptr && !seen.IsNewerThan(*known)) {
-    if (!hasty) early_probe_hits_ = 0;
+    if (!early) early_probe_hits_ = 0;
     return probe_timer_.FireAfter(kProbeGap);
   }
   if (!reply && reply.error().code != kube::kNotFound) return;
-  // One that fires at the first try, however long the read took, has told us nothing either.
+  // A probe that always sees a change says nothing about when scrapes happen.
   if (++early_probe_hits_ >= kMaxEarlyProbeHits) {
     VLOG(1) << "the metrics API shows no distinct scrapes, so it is read once in each period";
     early_probe_hits_ = 0;
-    probing_resumes_at_ = SteadyNow() + kPeriodsWithoutProbing * options_.period;
+    probing_resumes_at_ = loop_.now() + kPeriodsWithoutProbing * options_.period;
   }
-  for (auto& [scope, each] : sources_) each.Refresh();
+  for (auto& [scope, each] : readers_) each.Refresh();
   if (nodes_) nodes_->Refresh();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "kube/cache/informer.h"
+#include "kube/cache/namespace_demand.h"
 #include "metrics/resource/usage_reader.h"
 
 namespace ballast::metrics {
@@ -17,43 +17,46 @@ class UsageCache {
     std::string pod_selector;
   };
 
-  // `on_read` follows every read of pods, failed ones too, with its scope: empty for all
-  // namespaces.
-  UsageCache(kube::Client& client, Options options,
-             std::function<void(std::string_view scope)> on_read,
-             std::function<void()> on_nodes_read);
+  UsageCache(kube::Client& client, Options options)
+      : client_(client), options_(std::move(options)) {}
 
-  // Reads the pods of these namespaces. The empty name is all of them.
-  void SetNamespaces(const kube::Namespaces& namespaces);
-  void CoverNodes(bool wanted);
+  // Keeps a namespace's pods read, or all pods for the empty name.
+  [[nodiscard]] Subscription Acquire(std::string_view ns) { return demand_.Acquire(ns); }
+  // Keeps the nodes read, for one user at a time. `on_read` follows every read, failed ones too.
+  [[nodiscard]] Subscription AcquireNodes(std::function<void()> on_read);
 
-  // Null if the namespace, or the nodes, are not covered.
-  [[nodiscard]] const UsageReader* ReaderOf(std::string_view ns) const;
-  [[nodiscard]] const UsageReader* nodes() const { return nodes_ ? &*nodes_ : nullptr; }
+  // Both are pending until they are acquired.
+  Loadable<Usage, MetricError> Pods(std::string_view ns) const;
+  Loadable<Usage, MetricError> Nodes() const { return nodes_ ? nodes_->Get("") : Pending{}; }
+
+  // Follows every read of pods, failed ones too, with its scope: empty for all namespaces.
+  [[nodiscard]] const auto& reads() const { return reads_; }
 
   // When the oldest snapshot was read; nothing if none is wanted.
   [[nodiscard]] std::optional<Instant> OldestRead() const;
 
  private:
+  void SetScopes(const kube::Namespaces& scopes);
+  [[nodiscard]] const UsageReader* ReaderOf(std::string_view ns) const;
   void OnRead(std::string_view scope, bool changed);
   void ChooseProbe();
   void Probe();
   void OnProbe(const kube::JsonReply& reply);
 
   kube::Client& client_;
+  EventLoop& loop_ = client_.loop();
   Options options_;
-  std::function<void(std::string_view)> on_read_;
-  std::function<void()> on_nodes_read_;
-  std::map<std::string, UsageReader, std::less<>> sources_;
+  Signal<std::string_view> reads_;
+  std::map<std::string, UsageReader, std::less<>> readers_;
   std::optional<UsageReader> nodes_;
 
   std::string probed_ns_;
   std::string probed_pod_;
-  int early_probe_hits_ =
-      0;  // In a row: probes that saw news sooner than any scrape could bring it.
+  int early_probe_hits_ = 0;  // Probes in a row that saw a change sooner than a scrape can come.
   Instant probing_resumes_at_;
   kube::Call probe_call_;
-  Timer probe_timer_{[this] { Probe(); }};
+  Timer probe_timer_{loop_, [this] { Probe(); }};
+  kube::NamespaceDemand demand_{loop_, [this](const auto& scopes) { SetScopes(scopes); }};
 };
 
 }  // namespace ballast::metrics

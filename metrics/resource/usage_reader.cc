@@ -2,6 +2,8 @@
 
 #include <glog/logging.h>
 
+#include "metrics/http_query.h"
+
 namespace ballast::metrics {
 namespace {
 
@@ -23,15 +25,19 @@ UsageReader::UsageReader(kube::Client& client, kube::Request request, Duration p
 }
 
 void UsageReader::Refresh() {
-  if (!reading() && error_.empty()) timer_.FireBy(changed_at_ + kMinGapBetweenChanges);
+  if (!reading() && !error_) timer_.FireBy(changed_at_ + kMinGapBetweenChanges);
 }
 
-bool UsageReader::failed() const {
-  return !error_.empty() && (!snapshot_ || SteadyNow() - failing_since_ >= period_);
+Loadable<Usage, MetricError> UsageReader::Get(std::string_view ns) const {
+  static const UsageTable empty;
+  if (error_ && (!snapshot_ || loop_.now() - failing_since_ >= period_)) return *error_;
+  if (!snapshot_) return Pending{};
+  const UsageTable* table = FindIn(*snapshot_, ns);
+  return Usage{table != nullptr ? table : &empty, failing()};
 }
 
 void UsageReader::Read() {
-  began_at_ = SteadyNow();
+  began_at_ = loop_.now();
   reader_.emplace([this](JsonView item) { AddItem(item); });
   call_ = client_.Send(request_, [this](const kube::Reply& reply) { OnReply(reply); });
 }
@@ -52,11 +58,11 @@ void UsageReader::OnReply(const kube::Reply& reply) {
   if (const auto whole = reader_->Finish(); !whole) return Fail({.message = whole.error().message});
   bool changed = false;
   for (auto& [ns, table] : tables) {
-    changed |= table.Seal(snapshot_ ? kube::FindIn(*snapshot_, ns) : nullptr);
+    changed |= table.Seal(snapshot_ ? FindIn(*snapshot_, ns) : nullptr);
   }
-  snapshot_ = std::make_shared<const UsageSnapshot>(std::move(tables));
-  LOG_IF(INFO, !error_.empty()) << request_.resource << " can be read again";
-  error_.clear();
+  snapshot_ = std::move(tables);
+  LOG_IF(INFO, failing()) << request_.resource << " can be read again";
+  error_.reset();
   backoff_.Reset();
   read_at_ = began_at_;
   if (changed) changed_at_ = began_at_;
@@ -67,10 +73,10 @@ void UsageReader::OnReply(const kube::Reply& reply) {
 void UsageReader::Fail(const kube::ApiError& error) {
   std::string message = "cannot read " + request_.resource + ": " + error.message;
   if (error.code == kube::kNotFound) message += "; is metrics-server installed?";
-  LOG_IF(WARNING, message != error_) << message;
-  if (error_.empty()) failing_since_ = began_at_;
-  error_ = std::move(message);
-  timer_.FireAfter(std::max(std::min(backoff_.Next(), period_),
+  LOG_IF(WARNING, !error_ || message != error_->message) << message;
+  if (!error_) failing_since_ = began_at_;
+  error_ = ToMetricError(error.Saying(std::move(message)));
+  timer_.FireAfter(std::max(std::min(backoff_.Next(loop_), period_),
                             std::min<Duration>(error.retry_after, std::chrono::minutes{1})));
   on_read_(false);
 }

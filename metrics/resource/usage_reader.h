@@ -1,14 +1,22 @@
 #pragma once
 
-#include "http/url.h"
+#include "api/loadable.h"
+#include "api/text_map.h"
 #include "kube/cache/list_reader.h"
 #include "kube/client.h"
+#include "kube/resource.h"
 #include "metrics/resource/usage_table.h"
+#include "runtime/backoff.h"
 
 namespace ballast::metrics {
 
 // One whole read, by namespace. The nodes are under the empty name.
-using UsageSnapshot = kube::TextMap<UsageTable>;
+using UsageSnapshot = TextMap<UsageTable>;
+
+struct Usage {
+  const UsageTable* table;  // Empty if the namespace has no readings. Valid until the next read.
+  bool stale = false;       // The latest read failed.
+};
 
 [[nodiscard]] kube::Resource ResourceMetrics(std::string plural);
 
@@ -23,18 +31,12 @@ class UsageReader {
   // Reads as soon as the spacing between reads allows.
   void Refresh();
 
-  // Null until a read has succeeded.
-  [[nodiscard]] const std::shared_ptr<const UsageSnapshot>& snapshot() const { return snapshot_; }
-  // Null if there is none, or if reads have been failing for too long.
-  [[nodiscard]] const UsageTable* TableOf(std::string_view ns) const {
-    return snapshot_ && !failed() ? kube::FindIn(*snapshot_, ns) : nullptr;
-  }
-  // Whether any read has ended, well or not.
-  [[nodiscard]] bool answered() const { return snapshot_ || !error_.empty(); }
-  // Why the latest read failed; empty if it did not.
-  [[nodiscard]] const std::string& error() const { return error_; }
-  // Whether reads have been failing for too long to go on with the snapshot.
-  [[nodiscard]] bool failed() const;
+  // Empty until a read has succeeded.
+  [[nodiscard]] const std::optional<UsageSnapshot>& snapshot() const { return snapshot_; }
+  // It fails once reads have been failing for a whole period, or if none has succeeded.
+  Loadable<Usage, MetricError> Get(std::string_view ns) const;
+
+  [[nodiscard]] bool failing() const { return error_.has_value(); }
   [[nodiscard]] bool reading() const { return call_ != nullptr; }
   // When the read behind the snapshot began.
   [[nodiscard]] Instant read_at() const { return read_at_; }
@@ -46,21 +48,22 @@ class UsageReader {
   void Fail(const kube::ApiError& error);
 
   kube::Client& client_;
+  EventLoop& loop_ = client_.loop();
   kube::Request request_;
   Duration period_;
   OnRead on_read_;
-  std::shared_ptr<const UsageSnapshot> snapshot_;
+  std::optional<UsageSnapshot> snapshot_;
   UsageSnapshot incoming_;
   UsageSnapshot::value_type* filling_ = nullptr;
   std::optional<kube::ListReader> reader_;
-  std::string error_;
+  std::optional<MetricError> error_;
   Instant began_at_;
-  Instant read_at_ = SteadyNow();
+  Instant read_at_ = loop_.now();
   Instant changed_at_;
   Instant failing_since_;
   Backoff backoff_;
   kube::Call call_;
-  Timer timer_{[this] { Read(); }};
+  Timer timer_{loop_, [this] { Read(); }};
 };
 
 }  // namespace ballast::metrics

@@ -6,7 +6,7 @@
 
 #include "api/labels.h"
 #include "api/reading.h"
-#include "kube/cache/store.h"
+#include "encoding/json_view.h"
 
 namespace ballast::metrics {
 
@@ -17,7 +17,7 @@ class UsageTable {
   void Add(JsonView item);
 
   // Keeps the id of `previous` unless this read brought something new. A pod that has merely left
-  // the list is no news. Returns whether it did.
+  // the list does not count. Returns whether the id changed.
   bool Seal(const UsageTable* previous);
 
   // The sum over the listed containers, or the one named. Nothing if any of them lacks the

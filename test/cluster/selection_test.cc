@@ -5,7 +5,7 @@
 #include "cluster/selector_index.h"
 #include "test/support/dice.h"
 
-namespace ballast::controller {
+namespace ballast::cluster {
 namespace {
 
 Labels RandomLabels(test::Dice& dice) {
@@ -47,7 +47,7 @@ TEST(PodIndexTest, SelectsWhatAScanWouldThroughEveryChange) {
       if (other % 2 == 0 && selector.Matches(pod.identity->labels)) scanned.insert(&pod);
     }
     std::multiset<const Pod*> selected;
-    index.Select("even", selector, [&](const PodGroup& group) {
+    index.Select("even", selector, [&](const PodSet& group) {
       selected.insert(group.pods.begin(), group.pods.end());
     });
     ASSERT_EQ(selected, scanned) << "step " << step << ": " << selector.ToString();
@@ -58,7 +58,7 @@ TEST(PodIndexTest, SelectsWhatAScanWouldThroughEveryChange) {
 void WithIdleCluster(const std::function<void(const ClusterCache&)>& check) {
   RunOnLoop([&] {
     const auto client =
-        kube::Client::Connect({.server = *kube::Url::Parse("http://127.0.0.1")}, {});
+        kube::Client::Connect({.server = *http::Url::Parse("http://127.0.0.1")}, {});
     check(ClusterCache(**client, {}));
   });
 }
@@ -105,4 +105,4 @@ TEST(ClaimsTest, AClaimDoesNotCoverThePodsOfAnotherWorkload) {
 }
 
 }  // namespace
-}  // namespace ballast::controller
+}  // namespace ballast::cluster

@@ -2,7 +2,7 @@
 
 #include "http/listener.h"
 
-namespace ballast::server {
+namespace ballast::http {
 namespace {
 
 TEST(BindAddressTest, ReadsEachForm) {
@@ -35,4 +35,4 @@ TEST(BindAddressTest, QuotesWhatItRefuses) {
 }
 
 }  // namespace
-}  // namespace ballast::server
+}  // namespace ballast::http

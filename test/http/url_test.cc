@@ -1,8 +1,8 @@
-#include "http/url.h"
-
 #include <gmock/gmock.h>
 
-namespace ballast::kube {
+#include "kube/resource.h"
+
+namespace ballast::http {
 namespace {
 
 TEST(UrlTest, ReadsServersAsKubeconfigsWriteThem) {
@@ -76,4 +76,4 @@ TEST(UrlTest, TextStaysInItsSegmentOrParameter) {
 }
 
 }  // namespace
-}  // namespace ballast::kube
+}  // namespace ballast::http

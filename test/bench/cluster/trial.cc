@@ -131,7 +131,7 @@ class Trial {
     gateway_->Inject({hangs, Hang()});
   }
 
-  [[nodiscard]] Arguments PrometheusFlags() const {
+  [[nodiscard]] Arguments MetricSourceFlags() const {
     if (!gateway_) return {};
     return {fmt::format("--prometheus-url=http://127.0.0.1:{}", gateway_->port()),
             "--prometheus-namespaces=*"};
@@ -155,7 +155,7 @@ class Trial {
       ballast_.emplace(
           Arguments{"--kubeconfig=" + kubeconfig.string(), "--leader-elect=false"} +
           (shape_.autoscaler_kind == kNativeKind ? Arguments{"--native-hpa"} : Arguments{}) +
-          PrometheusFlags() + plan_.ballast_flags);
+          MetricSourceFlags() + plan_.ballast_flags);
     } else {
       stock_ = cluster_.StartControllerManager(kStockAutoscaler,
                                                {"--kube-api-qps=2000", "--kube-api-burst=4000",

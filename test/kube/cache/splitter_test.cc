@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "encoding/limits.h"
+#include "api/limits.h"
 #include "kube/cache/list_reader.h"
 
 namespace ballast::kube {

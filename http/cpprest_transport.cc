@@ -1,5 +1,3 @@
-#include "http/transport.h"
-
 #include <cpprest/http_client.h>
 
 #include <atomic>
@@ -7,15 +5,13 @@
 #include <thread>
 
 #include "http/inflater.h"
-#include "runtime/event_loop.h"
+#include "http/transport.h"
 
-namespace ballast::kube {
+namespace ballast::http {
 namespace {
 
-namespace http = web::http;
-
-HttpHead HeadOf(const http::http_response& response) {
-  HttpHead head{.status = response.status_code()};
+ResponseHead HeadOf(const web::http::http_response& response) {
+  ResponseHead head{.status = response.status_code()};
   if (int wait = 0; response.headers().match("Retry-After", wait) && wait >= 0) {
     head.retry_after = std::chrono::seconds{wait};
   }
@@ -42,8 +38,8 @@ class HeldRequest {
 
  private:
   static void AwaitAll() {
-    const Instant deadline = SteadyNow() + std::chrono::seconds{2};
-    while (count_ > 0 && SteadyNow() < deadline)
+    const Instant deadline = std::chrono::steady_clock::now() + std::chrono::seconds{2};
+    while (count_ > 0 && std::chrono::steady_clock::now() < deadline)
       std::this_thread::sleep_for(std::chrono::milliseconds{1});
   }
 
@@ -54,7 +50,7 @@ class HeldRequest {
 // where the default stream would hold them without limit.
 class ResponseSink final : public Concurrency::streams::details::streambuf_state_manager<uint8_t> {
  public:
-  explicit ResponseSink(HttpReceiver& receiver)
+  explicit ResponseSink(Receiver& receiver)
       : streambuf_state_manager(std::ios_base::out), receiver_(&receiver) {}
 
   [[nodiscard]] pplx::cancellation_token token() const { return cancellation_.get_token(); }
@@ -63,7 +59,7 @@ class ResponseSink final : public Concurrency::streams::details::streambuf_state
     if (std::exchange(receiver_, nullptr) != nullptr) cancellation_.cancel();
   }
 
-  void Open(const http::http_response& response) {
+  void Open(const web::http::http_response& response) {
     if (std::string coding;
         response.headers().match("Content-Encoding", coding) && coding == "gzip") {
       inflater_ = std::make_unique<Inflater>();
@@ -74,7 +70,7 @@ class ResponseSink final : public Concurrency::streams::details::streambuf_state
   }
 
   void End(const Result<Ok>& outcome) {
-    if (HttpReceiver* receiver = std::exchange(receiver_, nullptr)) receiver->OnEnd(outcome);
+    if (Receiver* receiver = std::exchange(receiver_, nullptr)) receiver->OnEnd(outcome);
   }
 
   // The library's interface. Only writing is used, and it must neither throw nor fail.
@@ -133,14 +129,14 @@ class ResponseSink final : public Concurrency::streams::details::streambuf_state
   }
 
   HeldRequest held_;
-  HttpReceiver* receiver_;
+  Receiver* receiver_;
   pplx::cancellation_token_source cancellation_;
   std::unique_ptr<Inflater> inflater_;
   std::string early_bytes_;
   bool opened_ = false;
 };
 
-class RestExchange final : public HttpExchange {
+class RestExchange final : public Exchange {
  public:
   explicit RestExchange(std::shared_ptr<ResponseSink> sink) : sink_(std::move(sink)) {}
   ~RestExchange() override { sink_->Abandon(); }
@@ -149,12 +145,12 @@ class RestExchange final : public HttpExchange {
   std::shared_ptr<ResponseSink> sink_;
 };
 
-http::client::http_client MakeRestClient(const Config& config,
-                                         const std::shared_ptr<TlsPolicy>& tls) {
-  http::client::http_client_config settings;
+web::http::client::http_client MakeRestClient(const Endpoint& endpoint,
+                                              const std::shared_ptr<TlsPolicy>& tls) {
+  web::http::client::http_client_config settings;
   settings.set_max_redirects(0);
   settings.set_timeout(std::chrono::hours{1});  // It counts silence only; callers have deadlines.
-  settings.set_validate_certificates(!config.skip_verification);
+  settings.set_validate_certificates(!endpoint.skip_verification);
   settings.set_tlsext_sni_enabled(false);
   settings.set_ssl_context_callback(
       [tls](boost::asio::ssl::context& context) { tls->ApplyTo(context.native_handle()); });
@@ -162,39 +158,40 @@ http::client::http_client MakeRestClient(const Config& config,
   const auto dialled = [](const Url& url) {
     return url.scheme + "://" + url.host + ':' + std::to_string(url.port);
   };
-  if (!config.proxy) return {dialled(config.server), settings};
-  web::web_proxy proxy{web::uri(dialled(*config.proxy))};
-  if (!config.proxy->user.empty())
-    proxy.set_credentials({config.proxy->user, config.proxy->password});
+  if (!endpoint.proxy) return {dialled(endpoint.server), settings};
+  web::web_proxy proxy{web::uri(dialled(*endpoint.proxy))};
+  if (!endpoint.proxy->user.empty())
+    proxy.set_credentials({endpoint.proxy->user, endpoint.proxy->password});
   settings.set_proxy(proxy);
-  return {config.server.Origin(), settings};
+  return {endpoint.server.Origin(), settings};
 }
 
-class RestTransport final : public Transport {
+class RestPool final : public ConnectionPool {
  public:
-  RestTransport(const Config& config, std::shared_ptr<TlsPolicy> tls)
-      : server_(config.server), tls_(std::move(tls)), client_(MakeRestClient(config, tls_)) {}
+  RestPool(const Endpoint& endpoint, std::shared_ptr<TlsPolicy> tls)
+      : server_(endpoint.server), tls_(std::move(tls)), client_(MakeRestClient(endpoint, tls_)) {}
 
-  std::unique_ptr<HttpExchange> Start(HttpRequest request, HttpReceiver& receiver) override {
+  std::unique_ptr<Exchange> Start(Request request, Receiver& receiver) override {
     auto sink = std::make_shared<ResponseSink>(receiver);
     const auto fail = [sink, tls = tls_](const std::exception& error) {
       const std::string cause = error.what();
       const bool refused = !tls->refusal().empty() && cause.find("handshake") != std::string::npos;
       sink->End(Error{refused ? std::string(tls->refusal()) : cause});
     };
-    Send(request, sink).then([sink, fail](const pplx::task<http::http_response>& head) {
+    Send(request, sink).then([sink, fail](const pplx::task<web::http::http_response>& head) {
       try {
-        const http::http_response response = head.get();
+        const web::http::http_response response = head.get();
         sink->Open(response);
         // Only this tells a whole body from one that was cut short.
-        response.content_ready().then([sink, fail](const pplx::task<http::http_response>& body) {
-          try {
-            body.get();
-          } catch (const std::exception& error) {
-            return fail(error);
-          }
-          sink->End(Ok{});
-        });
+        response.content_ready().then(
+            [sink, fail](const pplx::task<web::http::http_response>& body) {
+              try {
+                body.get();
+              } catch (const std::exception& error) {
+                return fail(error);
+              }
+              sink->End(Ok{});
+            });
       } catch (const std::exception& error) {
         fail(error);
       }
@@ -203,9 +200,9 @@ class RestTransport final : public Transport {
   }
 
  private:
-  pplx::task<http::http_response> Send(const HttpRequest& request,
-                                       const std::shared_ptr<ResponseSink>& sink) try {
-    http::http_request message(request.method);
+  pplx::task<web::http::http_response> Send(const Request& request,
+                                            const std::shared_ptr<ResponseSink>& sink) try {
+    web::http::http_request message(request.method);
     message.set_request_uri(server_.path + request.target);
     message.headers().add("Host", server_.Authority());
     message.headers().add("User-Agent", "ballast/" BALLAST_VERSION);
@@ -218,18 +215,26 @@ class RestTransport final : public Transport {
     message.set_response_stream(Concurrency::streams::streambuf<uint8_t>(sink).create_ostream());
     return client_.request(message, sink->token());
   } catch (const std::exception&) {
-    return pplx::task_from_exception<http::http_response>(std::current_exception());
+    return pplx::task_from_exception<web::http::http_response>(std::current_exception());
   }
 
   Url server_;
   std::shared_ptr<TlsPolicy> tls_;
-  http::client::http_client client_;
+  web::http::client::http_client client_;
+};
+
+class RestTransport final : public Transport {
+  std::unique_ptr<ConnectionPool> Connect(const Endpoint& endpoint,
+                                          std::shared_ptr<TlsPolicy> tls) override {
+    return std::make_unique<RestPool>(endpoint, std::move(tls));
+  }
 };
 
 }  // namespace
 
-std::unique_ptr<Transport> Transport::Create(const Config& config, std::shared_ptr<TlsPolicy> tls) {
-  return std::make_unique<RestTransport>(config, std::move(tls));
+Transport& SystemTransport() {
+  static RestTransport transport;
+  return transport;
 }
 
-}  // namespace ballast::kube
+}  // namespace ballast::http

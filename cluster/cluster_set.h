@@ -1,0 +1,51 @@
+#pragma once
+
+#include "cluster/cluster_cache.h"
+#include "scheduling/usage_history.h"
+
+namespace ballast::cluster {
+
+class SchedulingCache;
+
+// The local cluster, and the member clusters that Spreads name. Loop only.
+class ClusterSet {
+ public:
+  struct Options {
+    Duration sync_period = std::chrono::seconds{15};
+    scheduling::WindowOptions window;
+    std::string member_kubeconfig;  // Its contexts are the member clusters.
+    kube::Reflector::Mode mode = kube::Reflector::Mode::kListAndWatch;
+    std::string pod_selector;
+  };
+
+  // Members get the rate limit, write guard and observer that `client` has by then.
+  ClusterSet(kube::Client& client, Options options);
+  ~ClusterSet();
+
+  [[nodiscard]] ClusterCache& local() { return local_; }
+  [[nodiscard]] Duration sync_period() const { return options_.sync_period; }
+
+  // The cluster of a context in the member kubeconfig, or the local one for the empty name. It is
+  // connected on first use, and lasts as long as the set.
+  Result<ClusterCache*> Find(const std::string& context);
+
+  // It exists, and watches, only for as long as someone holds it.
+  [[nodiscard]] std::shared_ptr<SchedulingCache> SchedulingOf(ClusterCache& cluster);
+
+  // As ClusterCache::availability, for any of the clusters.
+  [[nodiscard]] const auto& availability() const { return availability_; }
+
+ private:
+  [[nodiscard]] ClusterCache::Options CacheOptions() const;
+  void RelayAvailability(const ClusterCache& cluster);
+
+  Options options_;
+  Signal<> availability_;
+  ClusterCache local_;
+  std::vector<std::unique_ptr<kube::Client>> member_clients_;
+  std::map<std::string, ClusterCache> members_;
+  std::map<const ClusterCache*, std::weak_ptr<SchedulingCache>> scheduling_;
+  std::vector<Subscription> subscriptions_;
+};
+
+}  // namespace ballast::cluster

@@ -1,0 +1,40 @@
+#include "encoding/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "api/limits.h"
+
+namespace ballast {
+
+using nlohmann::json;
+
+const json& FieldOf(const json& object, const std::string& key) {
+  static const json absent;
+  const auto found = object.find(key);
+  return found == object.end() ? absent : *found;
+}
+
+std::string TextOf(const json& value) {
+  if (value.is_string()) return value;
+  return value.is_number() || value.is_boolean() ? value.dump() : "";
+}
+
+std::string TextOf(const json& object, const std::string& key) {
+  return TextOf(FieldOf(object, key));
+}
+
+std::string Serialize(const json& value) {
+  return value.dump(-1, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace);
+}
+
+std::string WithHugeIntegersAsReals(std::string_view text) {
+  bool too_deep = false;
+  const auto limit_depth = [&](int depth, auto /*event*/, const auto& /*value*/) {
+    too_deep |= depth > kMaxNesting;
+    return !too_deep;
+  };
+  const auto document = json::parse(text, limit_depth, /*allow_exceptions=*/false);
+  return document.is_discarded() || too_deep ? std::string(text) : document.dump();
+}
+
+}  // namespace ballast

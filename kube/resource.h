@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "http/url.h"
+
+namespace ballast::kube {
+
+// A kind of object as the REST API serves it.
+struct Resource {
+  std::string group;
+  std::string version;
+  std::string plural;
+
+  // An empty namespace means all of them, or a kind that has none.
+  [[nodiscard]] std::string Path(std::string_view ns) const {
+    std::string path =
+        (group.empty() ? "/api/" : "/apis/" + http::Escape(group) + '/') + http::Escape(version);
+    if (!ns.empty()) path += "/namespaces/" + http::Escape(ns);
+    return path + '/' + http::Escape(plural);
+  }
+  [[nodiscard]] std::string Path(std::string_view ns, std::string_view name) const {
+    return Path(ns) + '/' + http::Escape(name);
+  }
+  // Such as "deployments.apps".
+  [[nodiscard]] std::string Name() const { return group.empty() ? plural : plural + '.' + group; }
+
+  bool operator==(const Resource&) const = default;
+};
+
+}  // namespace ballast::kube
