@@ -24,7 +24,7 @@ std::shared_ptr<const Condition::Text> InternText(std::string_view type, std::st
 
 }  // namespace
 
-bool Condition::impedes() const {
+bool Condition::limits_scaling() const {
   if (type() == kScalingLimited || type() == kFallbackActive) return status;
   return !status &&
          (type() == kAbleToScale || type() == kScalingActive || type() == kSchedulesValid);
@@ -61,7 +61,7 @@ bool Conditions::HasReason(std::string_view type, std::string_view reason) const
   return condition != nullptr && condition->reason() == reason;
 }
 
-bool Conditions::SameVerdicts(const Conditions& other) const {
+bool Conditions::SameStatusesAndReasons(const Conditions& other) const {
   return std::ranges::equal(list_, other.list_, [](const Condition& a, const Condition& b) {
     return a.type() == b.type() && a.status == b.status && a.reason() == b.reason();
   });

@@ -31,7 +31,7 @@ struct Condition {
   [[nodiscard]] const std::string& message() const { return text->message; }
 
   // Whether it says that scaling is stopped, limited or on its fallback.
-  [[nodiscard]] bool impedes() const;
+  [[nodiscard]] bool limits_scaling() const;
   bool operator==(const Condition& other) const {
     return status == other.status && changed == other.changed &&
            (text == other.text || *text == *other.text);
@@ -55,7 +55,7 @@ class Conditions {
   [[nodiscard]] const std::vector<Condition>& list() const { return list_; }
 
   // Whether the two agree in all but messages and times.
-  [[nodiscard]] bool SameVerdicts(const Conditions& other) const;
+  [[nodiscard]] bool SameStatusesAndReasons(const Conditions& other) const;
 
   bool operator==(const Conditions&) const = default;
 

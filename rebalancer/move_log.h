@@ -37,11 +37,11 @@ struct InFlightMove {
   Now evicted;
   std::optional<Timestamp> gone;  // When the evicted pod was first seen to be gone.
   std::string replacement;        // Its name. This and the next are empty until it is bound.
-  std::string landed_on;
+  std::string bound_node;
   std::optional<Load> landed_load;  // What that node should then use, with the replacement.
   std::optional<Instant> ended;     // When the replacement was ready, or was given up.
 
-  [[nodiscard]] bool awaits_binding() const { return !ended && landed_on.empty(); }
+  [[nodiscard]] bool awaits_binding() const { return !ended && bound_node.empty(); }
 };
 
 struct BackOffState {

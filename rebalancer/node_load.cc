@@ -87,7 +87,7 @@ class Assessor {
   void AddInFlight(const InFlightMove& tracked) {
     const NodeId source = index_.FindNode(tracked.move.pod.placement->node_name);
     if (source != kNoNode) evictions_[source].push_back(&tracked);
-    const NodeId node = index_.FindNode(tracked.landed_on);
+    const NodeId node = index_.FindNode(tracked.bound_node);
     if (node == kNoNode || !usage_[node]) return;
     // Whatever the replacement was using when the node was sampled is in that sample already.
     const auto shown =

@@ -57,8 +57,8 @@ class Planner {
     RunRoundRobin(Stage::kLater);
     for (const Source& source : sources_) {
       NodeReport& report = plan_.nodes[source.node];
-      report.unhelped = ExcessOf(source.node) != Load{};
-      if (!report.unhelped) {
+      report.still_overloaded = ExcessOf(source.node) != Load{};
+      if (!report.still_overloaded) {
         report.skip_reasons.clear();
       } else if (!source.victims.empty()) {
         report.skip_reasons[SkipReason::kTooSmall] += static_cast<int>(source.victims.size());

@@ -20,7 +20,7 @@ struct NodeReport {
   // For a node that those moves leave over its goal: how many pods stay for each reason. If it is
   // empty for such a node, the load does not come from pods.
   std::map<SkipReason, int> skip_reasons;
-  bool unhelped = false;
+  bool still_overloaded = false;
 };
 
 struct Plan {

@@ -19,8 +19,8 @@ const PodInfo* FindReplacement(const InFlightMove& tracked, std::span<const PodI
 
 bool WasWasted(const InFlightMove& tracked, const NodeIndex& index,
                const std::vector<NodeLoad>& loads) {
-  if (tracked.landed_on == tracked.move.pod.placement->node_name) return true;
-  const NodeId node = index.FindNode(tracked.landed_on);
+  if (tracked.bound_node == tracked.move.pod.placement->node_name) return true;
+  const NodeId node = index.FindNode(tracked.bound_node);
   if (node == kNoNode || loads[node].node_class == NodeClass::kUnmeasured) return false;
   return !(loads[node].measured + loads[node].arriving).Within(loads[node].high);
 }
@@ -41,7 +41,7 @@ std::vector<Outcome> TrackMoves(const NodeIndex& index, const Context& context, 
     const PodInfo* replacement = FindReplacement(tracked, pods);
     if (replacement != nullptr && replacement->pod->name != tracked.replacement) {
       tracked.replacement = replacement->pod->name;
-      tracked.landed_on = replacement->pod->placement->node_name;
+      tracked.bound_node = replacement->pod->placement->node_name;
       tracked.landed_load.reset();
       outcomes.push_back({Outcome::Kind::kLanded, tracked});
     }
@@ -55,7 +55,7 @@ std::vector<Outcome> TrackMoves(const NodeIndex& index, const Context& context, 
   // Judged only now, so that replacements which landed together are counted together.
   const std::vector<NodeLoad> loads = AssessNodes(index, move_log, context);
   for (InFlightMove& tracked : move_log.in_flight) {
-    const NodeId node = index.FindNode(tracked.landed_on);
+    const NodeId node = index.FindNode(tracked.bound_node);
     if (tracked.landed_load || node == kNoNode) continue;
     tracked.landed_load = loads[node].measured + loads[node].arriving;
   }

@@ -15,7 +15,7 @@ struct Outcome {
   };
 
   Kind kind;
-  InFlightMove flight;
+  InFlightMove tracked;
 };
 
 // Updates the move log from the index, backs off from the workloads of wasted and lost moves, and

@@ -166,7 +166,8 @@ MetricOutcome ProposePerPod(const MetricSpec& metric, const Reading& reading,
   const double conservative_ratio = ratio(sampled + uncertain);
   if (rules.WithinTolerance(conservative_ratio) || (conservative_ratio > 1) != over_target) {
     KeepCount(proposal, workload,
-              rules.WithinTolerance(proposal.ratio) ? Basis::kWithinTolerance : Basis::kUnsurePods);
+              rules.WithinTolerance(proposal.ratio) ? Basis::kWithinTolerance
+                                                    : Basis::kUnreadyOrMissingPods);
     return proposal;
   }
   const int pods =
@@ -222,7 +223,7 @@ MetricOutcome ProposeForValue(Milli total, Milli target, const Workload& workloa
   if (ready == 0 && total > 0) {
     // The arithmetic would give zero, and undo a scale-up from zero before its pods are ready.
     proposal.departures.AddIf(true, Departure::kDirection);
-    KeepCount(proposal, workload, Basis::kUnsurePods);
+    KeepCount(proposal, workload, Basis::kUnreadyOrMissingPods);
     return proposal;
   }
   const double wanted = proposal.ratio * static_cast<double>(ready);

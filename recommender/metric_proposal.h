@@ -26,12 +26,12 @@ struct MetricFailure {
 // The count that one metric asks for, and why.
 struct MetricProposal {
   enum class Basis : std::uint8_t {
-    kProportional,     // The count that would bring the metric to its target.
-    kWithinTolerance,  // This and those below keep the current count.
-    kUnsurePods,       // Pods that are unready or have no sample could explain the reading.
-    kRollout,          // Surplus or absent pods explain it: total demand suits the count.
-    kDirection,        // The arithmetic pointed the other way from the metric.
-    kSpentReading,     // This reading has already changed the count.
+    kProportional,          // The count that would bring the metric to its target.
+    kWithinTolerance,       // This and those below keep the current count.
+    kUnreadyOrMissingPods,  // Pods that are unready or have no sample could explain the reading.
+    kRollout,               // Surplus or absent pods explain it: total demand suits the count.
+    kDirection,             // The arithmetic pointed the other way from the metric.
+    kSpentReading,          // This reading has already changed the count.
   };
 
   int replicas = 0;

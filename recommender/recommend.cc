@@ -66,7 +66,7 @@ void ApplyWindowsAndLimits(Decision& decision, const RecommenderInput& input,
   const AutoscalerSpec& spec = input.spec;
   const Instant now = input.now.instant;
   const Proposal initial{now, decision.current};
-  const auto earlier = history.begun ? std::span(history.proposals) : std::span(&initial, 1);
+  const auto earlier = history.initialized ? std::span(history.proposals) : std::span(&initial, 1);
   decision.stabilized = Stabilize(decision.current, {now, decision.proposal}, earlier, input.rules);
   decision.limited =
       ApplyLimits(decision.current, decision.stabilized.replicas, decision.scheduled.bounds,
@@ -166,7 +166,8 @@ Decision Recommend(const RecommenderInput& input, const History& history) {
   if (input.forecaster != nullptr) decision.forecast = input.forecaster->status();
   ScheduleRechecks(decision, input.now);
   if (spec.fallback) ApplyFallback(decision, spec, history, input.now.instant);
-  if (spec.mode == Mode::kPaused) decision.withheld = std::exchange(decision.replicas, current);
+  if (spec.mode == Mode::kPaused)
+    decision.paused_replicas = std::exchange(decision.replicas, current);
   decision.hold = FindHold(input, decision);
   if (decision.hold != nullptr) {
     decision.replicas = current;
@@ -179,8 +180,8 @@ void RecordDecision(History& history, const RecommenderInput& input, const Decis
   const Instant now = input.now.instant;
   const Rules& rules = input.rules;
   std::vector<Proposal>& proposals = history.proposals;
-  if (!history.begun) proposals.push_back({now, decision.current});
-  history.begun = true;
+  if (!history.initialized) proposals.push_back({now, decision.current});
+  history.initialized = true;
   RecordFailures(history, input.spec, decision, now);
   if (decision.current > 0) history.scaled_to_zero = false;
   if (decision.verdict == Verdict::kComputed) {

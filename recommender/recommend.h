@@ -39,7 +39,7 @@ struct Decision {
   const Hold* hold = nullptr;  // What keeps `replicas` at `current`, if anything.
   bool fallback_active = false;
   bool raised_by_fallback = false;
-  std::optional<int> withheld;  // The count that a paused autoscaler would have set.
+  std::optional<int> paused_replicas;  // The count that a paused autoscaler would have set.
   ScheduledBounds scheduled;
   // When time alone may change the decision: a policy eases, a window opens or a fallback begins.
   std::optional<Instant> recheck_at;

@@ -51,11 +51,11 @@ void ReportAbleToScale(Conditions& conditions, const Decision& decision, const N
   const auto able = [&](std::string_view reason, std::string_view message) {
     conditions.Set(kAbleToScale, true, reason, message, now);
   };
-  if (decision.withheld) {
-    conditions.Set(
-        kAbleToScale, false, "Paused",
-        "spec.mode keeps the count; otherwise it would be " + std::to_string(*decision.withheld),
-        now);
+  if (decision.paused_replicas) {
+    conditions.Set(kAbleToScale, false, "Paused",
+                   "spec.mode keeps the count; otherwise it would be " +
+                       std::to_string(*decision.paused_replicas),
+                   now);
   } else if (const Hold* hold = decision.hold) {
     conditions.Set(kAbleToScale, false, hold->condition.reason, hold->condition.message, now);
   } else if (decision.verdict != Decision::Verdict::kComputed) {
@@ -152,10 +152,10 @@ void ReportDecision(Conditions& conditions, const AutoscalerSpec& spec, const De
 void ReportRescale(Conditions& conditions, int replicas, Timestamp now) {
   conditions.Set(kAbleToScale, true, "SucceededRescale",
                  "the target's scale was set to " + std::to_string(replicas), now);
-  replicas == 0 ? ReportOwnZero(conditions, now) : ReportLeftZero(conditions, now);
+  replicas == 0 ? ReportScaledToZero(conditions, now) : ReportLeftZero(conditions, now);
 }
 
-void ReportOwnZero(Conditions& conditions, Timestamp now) {
+void ReportScaledToZero(Conditions& conditions, Timestamp now) {
   conditions.Set(kScaledToZero, true, "ScaledToZero", "this autoscaler set the zero", now);
 }
 

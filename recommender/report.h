@@ -17,7 +17,7 @@ void ReportDecision(Conditions& conditions, const AutoscalerSpec& spec, const De
 void ReportRescale(Conditions& conditions, int replicas, Timestamp now);
 
 // Records that a count of zero was set by this autoscaler, which may therefore scale up from it.
-void ReportOwnZero(Conditions& conditions, Timestamp now);
+void ReportScaledToZero(Conditions& conditions, Timestamp now);
 
 // The text after "reason:" in a rescale event.
 [[nodiscard]] std::string RescaleReason(const AutoscalerSpec& spec, const Decision& decision);

@@ -63,11 +63,12 @@ Table TableOf(std::span<const Run> runs) {
 Table TableOf(std::span<const Trial> trials, const Trial& suggested) {
   Table table = {WithHeadings({"", "Target", "Tolerance", "Down window"})};
   for (const Trial& trial : trials) {
-    const Knobs& knobs = trial.knobs;
-    table.push_back(WithOutcome(
-        {&trial == &suggested ? "*" : "", fmt::format("{}%", knobs.target_percent),
-         fmt::format("{}%", knobs.tolerance_percent), FormatDuration(knobs.downscale_window)},
-        trial.outcome));
+    const SweepParameters& parameters = trial.parameters;
+    table.push_back(
+        WithOutcome({&trial == &suggested ? "*" : "", fmt::format("{}%", parameters.target_percent),
+                     fmt::format("{}%", parameters.tolerance_percent),
+                     FormatDuration(parameters.downscale_window)},
+                    trial.outcome));
   }
   return table;
 }

@@ -26,13 +26,13 @@ std::int64_t TargetFor(const MetricSpec& metric, int percent, double pod_capacit
   return std::max<Milli>(SaturateReal<Milli>(std::round(pod_capacity * percent * 10)), 1);
 }
 
-Setup WithKnobs(Setup setup, const Knobs& knobs) {
+Setup WithParameters(Setup setup, const SweepParameters& parameters) {
   MetricSpec& metric = setup.spec.metrics[*ReplayedMetric(setup.spec)];
-  metric.target = TargetFor(metric, knobs.target_percent, setup.pod_capacity);
+  metric.target = TargetFor(metric, parameters.target_percent, setup.pod_capacity);
   Behavior behavior = *setup.spec.behavior;
   // As a quantity in thousandths is read, so that the suggested YAML replays the same.
-  behavior.up.tolerance = behavior.down.tolerance = knobs.tolerance_percent * 10 * 0.001;
-  behavior.down.window = knobs.downscale_window;
+  behavior.up.tolerance = behavior.down.tolerance = parameters.tolerance_percent * 10 * 0.001;
+  behavior.down.window = parameters.downscale_window;
   setup.spec.behavior = behavior;
   return setup;
 }
@@ -47,7 +47,7 @@ Result<std::vector<Trial>> Sweep(const Trace& trace, const Setup& setup, unsigne
   std::optional<Error> failure;
   const auto work = [&] {
     for (std::size_t i = next++; i < trials.size(); i = next++) {
-      const Result<Outcome> outcome = Simulate(trace, WithKnobs(setup, trials[i].knobs));
+      const Result<Outcome> outcome = Simulate(trace, WithParameters(setup, trials[i].parameters));
       const std::scoped_lock lock(mutex);
       if (!outcome) {
         failure = outcome.error();
@@ -67,26 +67,27 @@ Result<std::vector<Trial>> Sweep(const Trace& trace, const Setup& setup, unsigne
   return trials;
 }
 
-std::vector<Trial> Unbeaten(std::vector<Trial> trials) {
+std::vector<Trial> ParetoFront(std::vector<Trial> trials) {
   std::ranges::sort(trials, {}, [](const Trial& trial) {
-    const auto& [knobs, outcome] = trial;
+    const auto& [parameters, outcome] = trial;
     return std::tuple(outcome.pod_hours, outcome.unserved_share, outcome.scale_writes,
-                      knobs.target_percent, knobs.tolerance_percent, knobs.downscale_window);
+                      parameters.target_percent, parameters.tolerance_percent,
+                      parameters.downscale_window);
   });
-  std::vector<Trial> unbeaten;
+  std::vector<Trial> front;
   for (const Trial& trial : trials) {
-    if (unbeaten.empty() || trial.outcome.unserved_share < unbeaten.back().outcome.unserved_share) {
-      unbeaten.push_back(trial);
+    if (front.empty() || trial.outcome.unserved_share < front.back().outcome.unserved_share) {
+      front.push_back(trial);
     }
   }
-  return unbeaten;
+  return front;
 }
 
-const Trial& Suggested(const std::vector<Trial>& unbeaten, const Outcome& present) {
-  const auto found = std::ranges::find_if(unbeaten, [&](const Trial& trial) {
+const Trial& Suggested(const std::vector<Trial>& front, const Outcome& present) {
+  const auto found = std::ranges::find_if(front, [&](const Trial& trial) {
     return trial.outcome.unserved_share <= present.unserved_share;
   });
-  return found == unbeaten.end() ? unbeaten.back() : *found;
+  return found == front.end() ? front.back() : *found;
 }
 
 }  // namespace ballast::replay

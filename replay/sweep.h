@@ -7,14 +7,14 @@
 namespace ballast::replay {
 
 // The settings that a sweep varies.
-struct Knobs {
+struct SweepParameters {
   int target_percent = 0;     // Of a pod's capacity.
   int tolerance_percent = 0;  // In both directions.
   std::chrono::seconds downscale_window{};
 };
 
 struct Trial {
-  Knobs knobs;
+  SweepParameters parameters;
   Outcome outcome;
 };
 
@@ -22,7 +22,7 @@ struct Trial {
 [[nodiscard]] std::int64_t TargetFor(const MetricSpec& metric, int percent, double pod_capacity);
 
 // `setup` has a metric that can be replayed.
-[[nodiscard]] Setup WithKnobs(Setup setup, const Knobs& knobs);
+[[nodiscard]] Setup WithParameters(Setup setup, const SweepParameters& parameters);
 
 // Called from any thread, but one at a time.
 using Progress = std::function<void(std::size_t done, std::size_t total)>;
@@ -33,9 +33,9 @@ Result<std::vector<Trial>> Sweep(const Trace& trace, const Setup& setup, unsigne
 
 // The trials that no other beats on both pod-hours and unserved load, cheapest first. Of equal
 // ones, that with the fewest writes stays.
-[[nodiscard]] std::vector<Trial> Unbeaten(std::vector<Trial> trials);
+[[nodiscard]] std::vector<Trial> ParetoFront(std::vector<Trial> trials);
 
 // The cheapest that serves as much as `present` does, or else the one that serves most.
-[[nodiscard]] const Trial& Suggested(const std::vector<Trial>& unbeaten, const Outcome& present);
+[[nodiscard]] const Trial& Suggested(const std::vector<Trial>& front, const Outcome& present);
 
 }  // namespace ballast::replay

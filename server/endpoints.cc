@@ -79,7 +79,7 @@ void WriteAutoscalers(GaugeWriter& gauges, const controller::AutoscalerControlle
          "Present while a condition says that scaling is stopped or limited.",
          [&](const Reconciler& each, GaugeWriter::Labels labels) {
            for (const Condition& condition : each.status()->conditions.list()) {
-             if (condition.impedes())
+             if (condition.limits_scaling())
                gauges.Add(1, labels,
                           {{"condition", condition.type()}, {"reason", condition.reason()}});
            }
@@ -124,7 +124,7 @@ void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController&
     gauges.Add(static_cast<double>(value));
   };
   gauge("ballast_rebalancer_unhelped_nodes", "Hot nodes that no move can relieve.",
-        std::ranges::count(plan.nodes, true, &rebalancer::NodeReport::unhelped));
+        std::ranges::count(plan.nodes, true, &rebalancer::NodeReport::still_overloaded));
   gauge("ballast_rebalancer_planned_moves", "Moves that the latest plan calls for.",
         std::ssize(plan.moves) + std::ssize(plan.later));
   gauge("ballast_rebalancer_moves_in_flight", "Evicted pods whose replacements are not ready.",

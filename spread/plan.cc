@@ -9,7 +9,7 @@
 namespace ballast::spread {
 namespace {
 
-using Selection = SpreadMemory::Selection;
+using Selection = SpreadHistory::Selection;
 
 // Over any group score, so that a selected group is dropped only for lack of room, never for its
 // score.
@@ -18,7 +18,7 @@ constexpr std::int64_t kPointsForSelection = std::int64_t{1} << 43;
 struct MemberInfo {
   const SpreadMember* spec;
   const MemberState* state;
-  SpreadMemory::Member* memory;
+  SpreadHistory::Member* memory;
   SpreadPlan::Member* plan;
   Recipient recipient;
 
@@ -36,7 +36,7 @@ struct GroupInfo {
 // Works out how many replicas a member can be given, and whether it is impaired.
 void AssessHealth(MemberInfo& member, const SpreadOptions& options, Instant now) {
   const MemberState& state = *member.state;
-  SpreadMemory::Member& memory = *member.memory;
+  SpreadHistory::Member& memory = *member.memory;
   const bool unhealthy = !state.reachable || state.stuck > 0;
   memory.unhealthy_since =
       unhealthy ? std::optional(memory.unhealthy_since.value_or(now)) : std::nullopt;
@@ -88,7 +88,7 @@ void ReturnDisplaced(std::span<MemberInfo* const> members) {
 class SpreadPlanner {
  public:
   SpreadPlanner(const SpreadSpec& spec, std::string_view uid, std::span<const MemberState> states,
-                const SpreadMemory& memory)
+                const SpreadHistory& memory)
       : spec_(spec) {
     plan_.members.resize(states.size());
     const bool weighted =
@@ -97,8 +97,8 @@ class SpreadPlanner {
     for (std::size_t index = 0; index < states.size(); ++index) {
       const SpreadMember& member = spec.members[index];
       const auto known = memory.members.find(member.name);
-      SpreadMemory::Member& kept = plan_.memory.members[member.name];
-      kept = known == memory.members.end() ? SpreadMemory::Member{states[index].replicas}
+      SpreadHistory::Member& kept = plan_.memory.members[member.name];
+      kept = known == memory.members.end() ? SpreadHistory::Member{states[index].replicas}
                                            : known->second;
       members_.push_back({&member,
                           &states[index],
@@ -125,7 +125,7 @@ class SpreadPlanner {
   }
 
  private:
-  void FormGroups(const SpreadMemory& memory) {
+  void FormGroups(const SpreadHistory& memory) {
     std::map<std::string_view, std::size_t> numbers;
     for (MemberInfo& member : members_) {
       const auto [entry, added] = numbers.try_emplace(member.spec->group, groups_.size());
@@ -242,7 +242,7 @@ class SpreadPlanner {
     bool anywhere = false;
     for (MemberInfo& member : members_) {
       const MemberState& state = *member.state;
-      SpreadMemory::Member& memory = *member.memory;
+      SpreadHistory::Member& memory = *member.memory;
       memory.share = member.plan->share;
       memory.seen_ready =
           state.reachable ? std::min(std::max(memory.seen_ready, state.ready), memory.share) : 0;
@@ -276,7 +276,7 @@ class SpreadPlanner {
 }  // namespace
 
 SpreadPlan PlanSpread(const SpreadSpec& spec, std::string_view uid,
-                      std::span<const MemberState> states, const SpreadMemory& memory,
+                      std::span<const MemberState> states, const SpreadHistory& memory,
                       const SpreadOptions& options, Instant now) {
   return SpreadPlanner(spec, uid, states, memory).Run(options, now);
 }

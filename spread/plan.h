@@ -30,7 +30,7 @@ struct SpreadOptions {
 
 // The state carried from one plan to the next. An empty one is safe: it starts from the members'
 // counts, and shrinks none of them before the others are ready.
-struct SpreadMemory {
+struct SpreadHistory {
   struct Member {
     int share = 0;
     int seen_ready = 0;  // The part of its share that has been seen ready.
@@ -64,12 +64,13 @@ struct SpreadPlan {
   std::int64_t unplaced = 0;    // Replicas that are assigned but fit nowhere.
   bool too_few_groups = false;  // Fewer than minGroups can be used.
   bool shifting = false;        // A member is held over its share until others are ready.
-  SpreadMemory memory;
+  SpreadHistory memory;
 };
 
 // Decides the members' next counts for a valid `spec`. `states` follow the order of its members.
 [[nodiscard]] SpreadPlan PlanSpread(const SpreadSpec& spec, std::string_view uid,
-                                    std::span<const MemberState> states, const SpreadMemory& memory,
-                                    const SpreadOptions& options, Instant now);
+                                    std::span<const MemberState> states,
+                                    const SpreadHistory& memory, const SpreadOptions& options,
+                                    Instant now);
 
 }  // namespace ballast::spread

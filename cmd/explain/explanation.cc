@@ -102,7 +102,7 @@ void RestoreWindow(const RecommenderInput& input, const AutoscalerStatus& status
 Decision DecideWithStoredHistory(const RecommenderInput& input, const AutoscalerStatus& status,
                                  std::vector<Finding>& unknowns) {
   History history = controller::LoadHistory(input.spec, status, input.now);
-  history.begun = true;
+  history.initialized = true;
   RestoreLastChange(input, status, history, unknowns);
   RestoreFailures(input, status, history);
   Decision unheld = Recommend(input, history);

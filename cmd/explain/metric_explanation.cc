@@ -21,7 +21,7 @@ Finding BasisOf(const MetricProposal& proposal, const recommender::Rules& rules)
                                        "tolerance of {:g} to {:g}",
                                        proposal.ratio, std::max(0.0, 1 - rules.down_tolerance),
                                        1 + rules.up_tolerance)};
-    case MetricProposal::Basis::kUnsurePods:
+    case MetricProposal::Basis::kUnreadyOrMissingPods:
       return {"UnsurePods", "pods that are unready or have no sample could explain the reading"};
     case MetricProposal::Basis::kRollout:
       return {"Rollout", "pods are being added or removed, and the total load suits the count"};

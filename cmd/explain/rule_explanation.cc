@@ -144,9 +144,9 @@ std::vector<Finding> ExplainHolds(const recommender::RecommenderInput& input,
     const auto& [reason, message] = decision.hold->explanation;
     holds.push_back({std::string(reason), std::string(message)});
   }
-  if (decision.withheld) {
+  if (decision.paused_replicas) {
     holds.push_back({"Paused", fmt::format("spec.mode keeps the count; otherwise it would be {}",
-                                           *decision.withheld)});
+                                           *decision.paused_replicas)});
   }
   return holds;
 }

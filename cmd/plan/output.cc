@@ -62,19 +62,20 @@ std::string PlanAsText(const rebalancer::Plan& plan) {
   std::size_t width = 4;
   for (const NodeReport& node : plan.nodes) width = std::max(width, node.name.size());
   std::string text = fmt::format("{:{}}  {:10}  {:35}  MEMORY\n", "NODE", width, "CLASS", "CPU");
-  std::string unhelped;
+  std::string still_overloaded;
   for (const NodeReport& node : plan.nodes) {
     text += fmt::format("{:{}}  {:10}", node.name, width, NameOf(node.load.node_class));
     for (const scheduling::Resource resource : scheduling::kResources) {
       if (node.load.node_class != NodeClass::kUnmeasured) text += "  " + Bar(node, resource);
     }
     text.erase(text.find_last_not_of(' ') + 1) += '\n';
-    if (node.unhelped)
-      unhelped += fmt::format("  {}  {}\n", node.name, controller::DescribeSkipReasons(node));
+    if (node.still_overloaded)
+      still_overloaded +=
+          fmt::format("  {}  {}\n", node.name, controller::DescribeSkipReasons(node));
   }
   text += MoveLines("Moves", plan.moves) + MoveLines("Then, as those land", plan.later);
   if (plan.moves.empty() && plan.later.empty()) text += "\nNo pod would move.\n";
-  if (!unhelped.empty()) text += "\nCannot be relieved:\n" + unhelped;
+  if (!still_overloaded.empty()) text += "\nCannot be relieved:\n" + still_overloaded;
   return text;
 }
 
@@ -82,8 +83,9 @@ std::string PlanAsJson(const rebalancer::Plan& plan) {
   nlohmann::json report = {{"nodes", nlohmann::json::array()}, {"moves", nlohmann::json::array()}};
   for (const NodeReport& node : plan.nodes) {
     nlohmann::json& entry = report["nodes"].emplace_back();
-    entry = {
-        {"name", node.name}, {"class", NameOf(node.load.node_class)}, {"unhelped", node.unhelped}};
+    entry = {{"name", node.name},
+             {"class", NameOf(node.load.node_class)},
+             {"unhelped", node.still_overloaded}};
     if (node.load.node_class == NodeClass::kUnmeasured) continue;
     entry["before"] = PercentsOf(node, node.load.measured);
     entry["after"] = PercentsOf(node, node.after);

@@ -155,24 +155,24 @@ Result<Ok> ReportSweep(const ReplayJob& job, const replay::Outcome& present, std
   const auto trials =
       Sweep(job.trace, job.setup, std::thread::hardware_concurrency(), DrawProgress);
   if (!trials) return trials.error();
-  const std::vector<replay::Trial> unbeaten = Unbeaten(*trials);
-  const replay::Trial& suggested = Suggested(unbeaten, present);
-  const std::string yaml = TunedYaml(job.manifest, suggested.knobs, job.setup.pod_capacity);
+  const std::vector<replay::Trial> front = ParetoFront(*trials);
+  const replay::Trial& suggested = Suggested(front, present);
+  const std::string yaml = TunedYaml(job.manifest, suggested.parameters, job.setup.pod_capacity);
   const bool serves_as_much = suggested.outcome.unserved_share <= present.unserved_share;
   const bool better = serves_as_much && suggested.outcome.pod_hours < present.pod_hours;
   text += fmt::format(
       "\nOf {} settings, no other beats these on both pod-hours and unserved load:\n\n{}\n"
       "# * {}{}. Scale writes: {}, against {}.\n{}",
-      trials->size(), replay::TableText(TableOf(unbeaten, suggested)),
+      trials->size(), replay::TableText(TableOf(front, suggested)),
       serves_as_much ? "The cheapest that serves as much as yours" : "The one that serves most",
       better ? "" : "; it does not beat yours", suggested.outcome.scale_writes,
       present.scale_writes, yaml);
   json["suggestedYaml"] = yaml;
-  for (const replay::Trial& trial : unbeaten) {
+  for (const replay::Trial& trial : front) {
     nlohmann::json& row = json["sweep"].emplace_back(OutcomeJson(trial.outcome));
-    row["targetPercent"] = trial.knobs.target_percent;
-    row["tolerance"] = trial.knobs.tolerance_percent / 100.0;
-    row["downscaleWindowSeconds"] = trial.knobs.downscale_window.count();
+    row["targetPercent"] = trial.parameters.target_percent;
+    row["tolerance"] = trial.parameters.tolerance_percent / 100.0;
+    row["downscaleWindowSeconds"] = trial.parameters.downscale_window.count();
     row["suggested"] = &trial == &suggested;
   }
   return Ok{};

@@ -156,10 +156,11 @@ Result<Manifest> ParseManifest(const std::string& text, const std::string& name)
   return manifest;
 }
 
-std::string TunedYaml(const Manifest& manifest, const replay::Knobs& knobs, double pod_capacity) {
+std::string TunedYaml(const Manifest& manifest, const replay::SweepParameters& parameters,
+                      double pod_capacity) {
   const std::size_t index = *replay::ReplayedMetric(manifest.spec);
   const MetricSpec& metric = manifest.spec.metrics[index];
-  const std::int64_t target = replay::TargetFor(metric, knobs.target_percent, pod_capacity);
+  const std::int64_t target = replay::TargetFor(metric, parameters.target_percent, pod_capacity);
   json metrics = FieldOf(manifest.written, "metrics");
   if (metrics.empty()) metrics = json::array({CpuMetric(target)});
   metrics[index][InfoOf(metric.type).block]["target"] =
@@ -168,9 +169,9 @@ std::string TunedYaml(const Manifest& manifest, const replay::Knobs& knobs, doub
           : json{{"type", "AverageValue"}, {"averageValue", FormatAmount(metric, target)}};
   json behavior = FieldOf(manifest.written, "behavior");
   for (const char* side : {"scaleUp", "scaleDown"}) {
-    behavior[side]["tolerance"] = fmt::format("{}m", knobs.tolerance_percent * 10);
+    behavior[side]["tolerance"] = fmt::format("{}m", parameters.tolerance_percent * 10);
   }
-  behavior["scaleDown"]["stabilizationWindowSeconds"] = knobs.downscale_window.count();
+  behavior["scaleDown"]["stabilizationWindowSeconds"] = parameters.downscale_window.count();
   return "spec:" + BlockYaml({{"metrics", metrics}, {"behavior", behavior}}, "  ");
 }
 

@@ -18,7 +18,7 @@ struct Manifest {
 Result<Manifest> ParseManifest(const std::string& text, const std::string& name);
 
 // The spec's `metrics` and `behavior` under the knobs, as YAML to paste in their place.
-[[nodiscard]] std::string TunedYaml(const Manifest& manifest, const replay::Knobs& knobs,
-                                    double pod_capacity);
+[[nodiscard]] std::string TunedYaml(const Manifest& manifest,
+                                    const replay::SweepParameters& parameters, double pod_capacity);
 
 }  // namespace ballast::cmd

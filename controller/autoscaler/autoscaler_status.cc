@@ -12,7 +12,8 @@ std::optional<double> DriftBetween(const AutoscalerStatus& stored, const Autosca
   const auto forecast_state = [](const AutoscalerStatus& each) {
     return each.forecast ? std::optional(each.forecast->state) : std::nullopt;
   };
-  if (facts(stored) != facts(status) || !stored.conditions.SameVerdicts(status.conditions) ||
+  if (facts(stored) != facts(status) ||
+      !stored.conditions.SameStatusesAndReasons(status.conditions) ||
       stored.metrics.size() != status.metrics.size() ||
       forecast_state(stored) != forecast_state(status)) {
     return std::nullopt;

@@ -124,7 +124,8 @@ void Reconciler::Decide(Inputs& inputs, const recommender::Rules& rules, const N
                                             inputs.readings, now,   forecaster_.get()};
   if (forecaster_) forecaster_->Observe(input);
   const bool only_reports = context_.dry_run || spec().mode != Mode::kActive;
-  if (only_reports && history_.begun && status_.current_replicas != inputs.workload.spec_replicas) {
+  if (only_reports && history_.initialized &&
+      status_.current_replicas != inputs.workload.spec_replicas) {
     // Another's changes stand in for ours, so that the policies bind as they would if we were
     // acting.
     RecordScaleChange(history_, {status_.current_replicas, inputs.workload.spec_replicas, {}},
@@ -206,7 +207,7 @@ void Reconciler::StartScaling(const kube::Scale& scale, const recommender::Recom
     events.push_back({input.now.instant, decision.replicas - decision.current, false});
     AutoscalerStatus intent = status_writer_.basis();
     intent.scale_events = StoreEvents(events, input.now);
-    if (decision.replicas == 0) recommender::ReportOwnZero(intent.conditions, input.now.wall);
+    if (decision.replicas == 0) recommender::ReportScaledToZero(intent.conditions, input.now.wall);
     status_writer_.RecordIntent(intent, std::move(on_reply));
   };
   scale_writer_->Start(collector_->target(), scale, decision.replicas,
@@ -221,7 +222,7 @@ void Reconciler::OnScaleOutcome(cluster::ScaleWriter::Outcome outcome,
     pending_->slot.reset();  // The wait may be long, and must not hold up others.
     // The write may yet turn out to have happened, so its intent has to stay in the status.
     status_.scale_events = object_.status.scale_events;
-    if (pending_->change.to == 0) recommender::ReportOwnZero(status_.conditions, time.wall);
+    if (pending_->change.to == 0) recommender::ReportScaledToZero(status_.conditions, time.wall);
     return ReportScaleFailure(error);
   }
   if (outcome == kWritten) RecordScaleChange(history_, pending_->change, time.instant);

@@ -57,7 +57,8 @@ void Reconciler::ReportRules(const Decision& decision, const Now& now) {
     RecordEvent(had_fallback ? kNormal : kWarning, had_fallback ? "FallbackEnded" : "FallbackBegan",
                 fallback->message());
   }
-  if (decision.withheld && !was_paused) RecordEvent(kNormal, "Paused", "spec.mode keeps the count");
+  if (decision.paused_replicas && !was_paused)
+    RecordEvent(kNormal, "Paused", "spec.mode keeps the count");
   if (const Condition* valid = status_.conditions.Find(kSchedulesValid);
       valid != nullptr && !valid->status) {
     RecordEvent(kWarning, valid->reason(), valid->message());

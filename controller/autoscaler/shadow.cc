@@ -95,7 +95,8 @@ Shadow::Observation Shadow::Observe(const Reconciler& reconciler, const Reconcil
     const recommender::MetricOutcome& outcome = decision.metrics[i];
     std::optional<MetricLevel>& level = observation.levels.emplace_back();
     if (!outcome) continue;
-    observation.unsure |= outcome->basis == recommender::MetricProposal::Basis::kUnsurePods;
+    observation.unsure |=
+        outcome->basis == recommender::MetricProposal::Basis::kUnreadyOrMissingPods;
     level = MetricLevel{0, outcome->ratio, {outcome->value, outcome->utilization}};
     if (input.spec.metrics[i].is_per_pod()) {
       level->amount = static_cast<double>(outcome->value);

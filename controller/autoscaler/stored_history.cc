@@ -14,7 +14,7 @@ Instant InstantOf(Timestamp time, const Now& now) {
   return now.instant - std::clamp<Timestamp::duration>(now.wall - time, {}, std::chrono::days{1});
 }
 
-bool IsOwnZero(const AutoscalerSpec& spec, const AutoscalerStatus& status) {
+bool IsScaledToZero(const AutoscalerSpec& spec, const AutoscalerStatus& status) {
   if (const Condition* recorded = status.conditions.Find(kScaledToZero)) return recorded->status;
   // The stock controller records nothing, but only its own zero is both desired and active.
   return spec.min_replicas == 0 && status.desired_replicas == 0 &&
@@ -25,7 +25,7 @@ bool IsOwnZero(const AutoscalerSpec& spec, const AutoscalerStatus& status) {
 
 recommender::History LoadHistory(const AutoscalerSpec& spec, const AutoscalerStatus& status,
                                  const Now& now) {
-  recommender::History history{.scaled_to_zero = IsOwnZero(spec, status)};
+  recommender::History history{.scaled_to_zero = IsScaledToZero(spec, status)};
   if (status.conditions.IsTrue(kFallbackActive)) history.fallback_failure_at = now.instant;
   Timestamp latest{};
   for (const StoredScaleEvent& event : status.scale_events) {

@@ -39,8 +39,8 @@ kube::InvolvedObject OwnerOf(const Move& move) {
           owner.uid};
 }
 
-bool BelongsTo(const Pod& pod, const InFlightMove& flight) {
-  return pod.identity->owner && pod.identity->owner->uid == flight.move.workload();
+bool BelongsTo(const Pod& pod, const InFlightMove& tracked) {
+  return pod.identity->owner && pod.identity->owner->uid == tracked.move.workload();
 }
 
 }  // namespace
@@ -119,16 +119,16 @@ void Evictor::Report(const rebalancer::Outcome& outcome) {
   using enum rebalancer::Outcome::Kind;
   CountOutcomes(telemetry_, kOutcomeNames.at(static_cast<std::size_t>(outcome.kind)), 1);
   if (outcome.kind == kReady) return;
-  const InFlightMove& flight = outcome.flight;
+  const InFlightMove& tracked = outcome.tracked;
   const bool good = outcome.kind == kLanded;
   const std::string message =
-      fmt::format("the replacement of {} {}{}", flight.move.pod.name,
+      fmt::format("the replacement of {} {}{}", tracked.move.pod.name,
                   outcome.kind == kTimedOut
                       ? "was not ready within " + FormatDuration(options_.move_timeout)
-                      : "landed on " + flight.landed_on + (good ? "" : ", which has no headroom"),
+                      : "landed on " + tracked.bound_node + (good ? "" : ", which has no headroom"),
                   good ? "" : "; the workload is left alone for a while");
-  LOG(INFO) << flight.move.ns << ": " << message;
-  events_.Record(OwnerOf(flight.move), good ? kube::EventType::kNormal : kube::EventType::kWarning,
+  LOG(INFO) << tracked.move.ns << ": " << message;
+  events_.Record(OwnerOf(tracked.move), good ? kube::EventType::kNormal : kube::EventType::kWarning,
                  good                      ? "MoveLanded"
                  : outcome.kind == kWasted ? "MoveWasted"
                                            : "MoveTimedOut",

@@ -39,7 +39,7 @@ void ReportNodeChanges(const rebalancer::Plan& before, const rebalancer::Plan& a
                       100 * node.load.measured.cpu / node.load.allocatable.cpu,
                       100 * node.load.measured.memory / node.load.allocatable.memory));
     }
-    if (node.unhelped && !(is_known && known->unhelped))
+    if (node.still_overloaded && !(is_known && known->still_overloaded))
       say(kube::EventType::kWarning, "CannotRebalance",
           "it cannot be relieved: " + DescribeSkipReasons(node));
     if (was_draining && !node.load.drain &&

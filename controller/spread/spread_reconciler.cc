@@ -36,7 +36,7 @@ void SpreadReconciler::OnSpecChanged() {
 }
 
 void SpreadReconciler::Reset() {
-  memory_ = {};
+  history_ = {};
   for (const auto& each : members_) each->RestoreCount();
 }
 
@@ -71,13 +71,13 @@ bool SpreadReconciler::Reconcile(CapacityEstimator& estimator) {
   std::vector<MemberState> states;
   states.reserve(members_.size());
   for (const auto& each : members_) states.push_back(each->Assess(estimator));
-  SpreadPlan plan = PlanSpread(object_.spec, object_.stored.uid, states, memory_, context_.options,
+  SpreadPlan plan = PlanSpread(object_.spec, object_.stored.uid, states, history_, context_.options,
                                recheck_timer_.loop().now());
   Apply(plan);
   Report(plan, states);
   // A target's own status need not change when one of its pods becomes ready.
   if (plan.shifting) recheck_timer_.FireAfter(std::chrono::seconds{2});
-  memory_ = std::move(plan.memory);
+  history_ = std::move(plan.memory);
   return true;
 }
 

@@ -45,7 +45,7 @@ class SpreadReconciler {
   const kube::SpreadObject& object_;
   std::function<void()> enqueue_;
   std::vector<std::unique_ptr<MemberReconciler>> members_;  // In the spec's order.
-  spread::SpreadMemory memory_;
+  spread::SpreadHistory history_;
   JsonStatus status_;
   Timer recheck_timer_{context_.clusters.local().loop(), enqueue_};
 };

@@ -37,7 +37,7 @@ TEST(PlanTest, MovesAPodAndReportsLoadsAndTaints) {
   EXPECT_EQ(plan.nodes[0].load.measured.cpu, 8000);
   EXPECT_EQ(plan.nodes[0].after.cpu, 6000);
   EXPECT_EQ(plan.nodes[1].after.cpu, 2000);
-  EXPECT_FALSE(plan.nodes[0].unhelped);
+  EXPECT_FALSE(plan.nodes[0].still_overloaded);
 }
 
 TEST(PlanTest, SaysWhyAHotNodeCannotBeHelped) {
@@ -91,7 +91,7 @@ TEST(PlanTest, SaysWhyAHotNodeCannotBeHelped) {
     const Plan plan = scene.Decide();
     EXPECT_THAT(plan.moves, IsEmpty());
     EXPECT_THAT(plan.tainted, IsEmpty());
-    EXPECT_TRUE(plan.nodes[0].unhelped);
+    EXPECT_TRUE(plan.nodes[0].still_overloaded);
     EXPECT_THAT(plan.nodes[0].skip_reasons, ElementsAre(Pair(c.want, 1)));
   }
 }

@@ -182,7 +182,7 @@ TEST(SimulationTest, NeverWastesAMoveOnAnyLayout) {
     const auto loads = world.TrueLoads();
     for (const NodeReport& node : simulation.last_plan.nodes) {
       if (loads.at(node.name).cpu <= kHighLine) continue;
-      EXPECT_TRUE(node.unhelped && !node.skip_reasons.empty())
+      EXPECT_TRUE(node.still_overloaded && !node.skip_reasons.empty())
           << node.name << " is hot for no reason";
     }
   }

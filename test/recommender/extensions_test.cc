@@ -88,7 +88,7 @@ TEST(PausedTest, KeepsTheCountEvenOutsideTheBounds) {
   scenario.spec.mode = Mode::kPaused;
   const Decision decision = scenario.ReconcileAfter(15s, 7);
   EXPECT_EQ(decision.replicas, 4);
-  EXPECT_EQ(decision.withheld, 7);
+  EXPECT_EQ(decision.paused_replicas, 7);
   scenario.spec.max_replicas = 2;
   EXPECT_EQ(scenario.ReconcileAfter(15s, 7).replicas, 4);
 }

@@ -59,7 +59,7 @@ RC_GTEST_PROP(InvariantsTest, CountStaysInBounds, ()) {
 
 RC_GTEST_PROP(InvariantsTest, CountNeverMovesAgainstItsMetric, ()) {
   Scenario scenario = DrawScenario();
-  scenario.history = {.begun = true, .proposals = {{scenario.now.instant, Draw(0, 200)}}};
+  scenario.history = {.initialized = true, .proposals = {{scenario.now.instant, Draw(0, 200)}}};
   scenario.settings.downscale_window = seconds{Draw(0, 1)};
   scenario.Measure(DrawLoad());
   DropSamples(scenario, Draw(2, 60));

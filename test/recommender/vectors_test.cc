@@ -270,7 +270,7 @@ Json RunReconcile(const Json& in) {
   const VectorPods pods(in["pods"], resource == spec.metrics.end() ? "cpu" : resource->name);
   std::vector<Reading> readings;
   for (const Json& each : in["metrics"]) readings.push_back(ReadingFrom(each, pods.pods));
-  const History history{.begun = !in["recommendations"].is_null(),
+  const History history{.initialized = !in["recommendations"].is_null(),
                         .proposals = ProposalsFrom(in["recommendations"])};
   const Workload workload{in["specReplicas"], in["statusReplicas"], pods.pointers};
   const Decision decision =

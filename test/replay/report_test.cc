@@ -52,15 +52,15 @@ TEST(SweepTest, KeepsExactlyTheParetoFrontOnAnyNumberOfThreads) {
   const auto costs = [](const Trial& trial) {
     return std::pair(trial.outcome.pod_hours, trial.outcome.unserved_share);
   };
-  const std::vector<Trial> unbeaten = Unbeaten(trials);
+  const std::vector<Trial> front = ParetoFront(trials);
   for (const Trial& trial : trials) {
     const bool beaten = std::ranges::any_of(trials, [&](const Trial& other) {
       return costs(other) < costs(trial) && costs(other).second <= costs(trial).second;
     });
-    EXPECT_EQ(std::ranges::count(unbeaten, costs(trial), costs), beaten ? 0 : 1);
+    EXPECT_EQ(std::ranges::count(front, costs(trial), costs), beaten ? 0 : 1);
   }
-  ASSERT_GT(unbeaten.size(), 3U);
-  EXPECT_EQ(&Suggested(unbeaten, unbeaten[2].outcome), &unbeaten[2]);
+  ASSERT_GT(front.size(), 3U);
+  EXPECT_EQ(&Suggested(front, front[2].outcome), &front[2]);
 }
 
 }  // namespace
