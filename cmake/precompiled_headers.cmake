@@ -3,6 +3,7 @@
 # A precompiled header serves only units with the same definitions, so all get those of the
 # libraries in it.
 add_compile_definitions(
+  GTEST_HAS_PTHREAD=1
   $<TARGET_PROPERTY:fmt::fmt,INTERFACE_COMPILE_DEFINITIONS>
   $<TARGET_PROPERTY:glog::glog,INTERFACE_COMPILE_DEFINITIONS>)
 
