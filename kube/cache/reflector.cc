@@ -138,7 +138,8 @@ void Reflector::OnWatchEnd(const Reply& reply) {
 void Reflector::Fail(std::string_view verb, const ApiError& error) {
   std::string message = fmt::format("cannot {} {}{}{}: {}", verb, spec_.resource.Name(),
                                     scope_.empty() ? "" : " in ", scope_, error.message);
-  LOG_IF(WARNING, state_.health != Error{message}) << message;
+  // A command that lists once reports the error itself.
+  LOG_IF(WARNING, mode_ == Mode::kListAndWatch && state_.health != Error{message}) << message;
   retry_timer_.FireAfter(backoff_.Next(loop_, error.retry_after));
   SetHealth(Error{std::move(message)});
 }
