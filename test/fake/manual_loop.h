@@ -1,8 +1,12 @@
 #pragma once
 
+#include <algorithm>
+#include <chrono>
 #include <deque>
+#include <functional>
 #include <mutex>
 #include <random>
+#include <utility>
 
 #include "runtime/event_loop.h"
 
@@ -36,7 +40,7 @@ class ManualLoop final : public EventLoop {
       now_ = std::max(now_, std::exchange(alarm_, Instant::max()));
       RunDueTimers();
     }
-    now_ = end;
+    now_ = std::max(now_, end);  // A callback may have skipped past it.
   }
 
   // Moves the clock and runs nothing, as when a process is paused.

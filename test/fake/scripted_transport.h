@@ -1,6 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "http/transport.h"
 #include "kube/client.h"

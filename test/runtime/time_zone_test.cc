@@ -2,6 +2,9 @@
 
 #include <gmock/gmock.h>
 
+#include <chrono>
+#include <utility>
+
 namespace ballast {
 namespace {
 

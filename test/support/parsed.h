@@ -1,6 +1,8 @@
 #pragma once
 
 #include <stdexcept>
+#include <string_view>
+#include <utility>
 
 #include "encoding/json_view.h"
 
