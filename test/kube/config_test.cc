@@ -4,9 +4,15 @@
 #include <gmock/gmock.h>
 
 #include <boost/algorithm/string/replace.hpp>
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "test/support/files.h"
 #include "test/support/json.h"
+#include "test/support/outside_cases.h"
 
 namespace ballast::kube {
 namespace {
@@ -158,9 +164,115 @@ TEST_F(ConfigTest, PreparesAPluginUnlessThereIsAStaticToken) {
   EXPECT_FALSE(Load(KubeconfigOf(kServer, exec + ", token: t"))->exec);
 }
 
-TEST_F(ConfigTest, ReadsOrRefusesThePublishedSamples) {
-  const std::string prefix = BALLAST_SOURCE_DIR "/../shared/samples/manifests/kubeconfig-";
-  if (!std::filesystem::exists(prefix + "1-eks-exec.yaml")) GTEST_SKIP() << "no samples";
+// The `user` blocks are in the styles that the clouds' command-line tools write.
+TEST_F(ConfigTest, ReadsTheExecPluginsOfManagedClusters) {
+  const struct {
+    const char* user;
+    const char* command;
+    std::vector<std::string> arguments;
+    const char* install_hint;
+    bool gets_cluster_info;
+  } cases[] = {
+      {R"(
+    exec:
+      apiVersion: client.authentication.k8s.io/v1beta1
+      args:
+      - --region
+      - eu-west-1
+      - eks
+      - get-token
+      command: aws
+      env:
+      - name: AWS_PROFILE
+        value: shop)",
+       "aws",
+       {"--region", "eu-west-1", "eks", "get-token"},
+       "",
+       false},
+      {R"(
+    exec:
+      apiVersion: client.authentication.k8s.io/v1beta1
+      args: null
+      command: gke-gcloud-auth-plugin
+      env: null
+      installHint: Install the plugin
+        with gcloud
+      interactiveMode: IfAvailable
+      provideClusterInfo: true)",
+       "gke-gcloud-auth-plugin",
+       {},
+       "Install the plugin with gcloud",
+       true},
+      {R"(
+    exec:
+      apiVersion: client.authentication.k8s.io/v1
+      args: [get-token, --tenant-id, 0000-1e10, --login, azurecli]
+      command: kubelogin
+      installHint: |
+        Install kubelogin.
+      interactiveMode: Never
+      provideClusterInfo: false)",
+       "kubelogin",
+       {"get-token", "--tenant-id", "0000-1e10", "--login", "azurecli"},
+       "Install kubelogin.\n",
+       false},
+  };
+  for (const auto& c : cases) {
+    SCOPED_TRACE(c.command);
+    const Result<Config> config = Load(boost::replace_all_copy(
+        KubeconfigOf(std::string(kServer) + ", certificate-authority-data: Y2E=", ""), " {}",
+        c.user));
+    ASSERT_TRUE(config) << config.error().message;
+    EXPECT_EQ(config->authority.content, "ca");
+    const ExecPlugin& plugin = config->exec.value();
+    EXPECT_EQ(plugin.command, c.command);
+    EXPECT_EQ(plugin.arguments, c.arguments);
+    EXPECT_EQ(plugin.install_hint, c.install_hint);
+    EXPECT_EQ(plugin.environment.at("KUBERNETES_EXEC_INFO").find("Y2E=") != std::string::npos,
+              c.gets_cluster_info);
+  }
+}
+
+TEST_F(ConfigTest, ChecksOnlyTheContextThatIsChosen) {
+  const std::string path = directory_.Write("config", R"(current-context: ""
+clusters:
+- {name: "arn:aws:eks:eu-west-1:1:cluster/shop", cluster: {server: "https://shop.test"}}
+- {name: lab, cluster: {server: "https://lab.test", proxy-url: "socks5://proxy.test:1080"}}
+users:
+- {name: files, user: {client-certificate: tls/me.crt, client-key: /keys/me.key}}
+- {name: inline, user: {client-certificate-data: Y2VydA==, client-key-data: a2V5}}
+- {name: basic, user: {username: me, password: secret}}
+contexts:
+- name: files
+  context: {cluster: &shop "arn:aws:eks:eu-west-1:1:cluster/shop", user: files, namespace: web}
+- {name: inline, context: {cluster: *shop, user: inline}}
+- {name: basic, context: {cluster: *shop, user: basic}}
+- {name: nobody, context: {cluster: *shop, user: absent}}
+- {name: socks, context: {cluster: lab, user: inline}}
+)");
+  const Config files = *LoadConfig(path, "files", {});
+  EXPECT_EQ(files.server.host, "shop.test");
+  EXPECT_EQ(files.default_namespace, "web");
+  EXPECT_EQ(files.certificate.file, directory_.path() / "tls/me.crt");
+  EXPECT_EQ(files.key.file, "/keys/me.key");
+  const Config inlined = *LoadConfig(path, "inline", {});
+  EXPECT_EQ(inlined.default_namespace, "default");
+  EXPECT_EQ(inlined.certificate.content, "cert");
+  EXPECT_EQ(inlined.key.content, "key");
+
+  const std::pair<const char*, const char*> refused[] = {
+      {"", "pass --context"},
+      {"absent", "no context named \"absent\""},
+      {"nobody", "no user named \"absent\""},
+      {"basic", "user \"basic\": username is not supported"},
+      {"socks", "socks5"},
+  };
+  for (const auto& [context, message] : refused)
+    EXPECT_THAT(LoadConfig(path, context, {}).error().message, HasSubstr(message));
+}
+
+OUTSIDE_TEST_F("BALLAST_MANIFESTS", ConfigTest, ReadsOrRefusesThePublishedSamples) {
+  const std::string prefix = test::OutsideFolder("BALLAST_MANIFESTS") + "/kubeconfig-";
   const auto sample = [&](const std::string& name, const std::string& context = "") {
     return LoadConfig(prefix + name + ".yaml", context, {});
   };
