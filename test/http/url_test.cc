@@ -1,4 +1,8 @@
+#include "http/url.h"
+
 #include <gmock/gmock.h>
+
+#include <string>
 
 #include "kube/resource.h"
 
@@ -65,14 +69,14 @@ TEST(UrlTest, NoProxyCoversNamesDomainsAndNetworks) {
 }
 
 TEST(UrlTest, TextStaysInItsSegmentOrParameter) {
-  std::string path = Resource{"apps", "v1", "deployments"}.Path("a/b", "c?d#e%");
+  std::string path = kube::Resource{"apps", "v1", "deployments"}.Path("a/b", "c?d#e%");
   AddParameter(path, "absent", "");
   AddParameter(path, "labelSelector", "a in (b),c=d&e+");
   AddParameter(path, "limit", "1");
   EXPECT_EQ(path,
             "/apis/apps/v1/namespaces/a%2Fb/deployments/c%3Fd%23e%25"
             "?labelSelector=a%20in%20%28b%29%2Cc%3Dd%26e%2B&limit=1");
-  EXPECT_EQ((Resource{"", "v1", "pods"}.Path("")), "/api/v1/pods");
+  EXPECT_EQ((kube::Resource{"", "v1", "pods"}.Path("")), "/api/v1/pods");
 }
 
 }  // namespace

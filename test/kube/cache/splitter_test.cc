@@ -2,6 +2,12 @@
 
 #include <gmock/gmock.h>
 
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
 #include "api/limits.h"
 #include "kube/cache/list_reader.h"
 

@@ -1,8 +1,13 @@
 #include <gmock/gmock.h>
 
+#include <chrono>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <utility>
+#include <vector>
 
 #include "kube/codec/autoscaler.h"
+#include "kube/codec/patch.h"
 #include "kube/codec/pod.h"
 #include "kube/codec/scale.h"
 #include "test/support/parsed.h"
@@ -93,7 +98,7 @@ AutoscalerObject AutoscalerWith(const std::string& patch) {
       R"({"metadata": {"name": "web", "resourceVersion": "5"}, "spec": {
       "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
       "maxReplicas": 9}})";
-  return DecodeAutoscaler(Parsed(Patched(kMinimal, patch).dump()).root());
+  return DecodeAutoscaler(AutoscalerKind::kCustom, Parsed(Patched(kMinimal, patch).dump()).root());
 }
 
 TEST(AutoscalerCodecTest, AppliesTheDefaultsOfTheApi) {
@@ -119,22 +124,6 @@ TEST(AutoscalerCodecTest, NamesTheFieldThatIsWrong) {
   };
   for (const auto& [patch, field] : cases)
     EXPECT_THAT(AutoscalerWith(patch).problem, testing::HasSubstr(field));
-}
-
-TEST(AutoscalerCodecTest, AStatusReadsBackAsItWasWritten) {
-  const Timestamp time = ParseTimestamp("2026-01-01T00:00:00Z").value();
-  AutoscalerStatus status{.observed_generation = 2,
-                          .current_replicas = 3,
-                          .desired_replicas = 4,
-                          .last_scale_time = time,
-                          .metrics = {MetricStatus{450, 90}},
-                          .scale_events = {{time, 1, true}, {time, -2, false}}};
-  status.conditions.Set(kAbleToScale, false, "Reason", "a \"quoted\" message", time);
-  for (const AutoscalerKind kind : {AutoscalerKind::kNative, AutoscalerKind::kCustom}) {
-    const std::string patch = EncodeStatusPatch(kind, AutoscalerWith("{}"), status);
-    EXPECT_EQ(json::parse(patch)["metadata"]["resourceVersion"], "5");
-    EXPECT_EQ(AutoscalerWith(patch).status, status) << patch;
-  }
 }
 
 }  // namespace

@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 
 #include <nlohmann/json.hpp>
+#include <string>
 
 #include "kube/codec/node.h"
+#include "kube/codec/patch.h"
 #include "kube/codec/pod.h"
 #include "test/support/parsed.h"
 

@@ -1,0 +1,159 @@
+#include "kube/codec/status.h"
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <cstddef>
+#include <nlohmann/json.hpp>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "test/support/parsed.h"
+
+namespace ballast::kube {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr Timestamp kNewYear = std::chrono::sys_days{std::chrono::year{2026} / 1 / 1};
+
+// An object on the server, which applies merge patches.
+struct StoredAutoscaler {
+  [[nodiscard]] AutoscalerObject Read() const {
+    return DecodeAutoscaler(kind, Parsed(object.dump()).root());
+  }
+  std::string Write(const AutoscalerStatus& status) {
+    std::string patch = EncodeStatusPatch(Read(), status);
+    object.merge_patch(nlohmann::json::parse(patch));
+    return patch;
+  }
+
+  AutoscalerKind kind;
+  nlohmann::json object = nlohmann::json::parse(R"({
+      "metadata": {"name": "web", "resourceVersion": "5"},
+      "spec": {"scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "web"},
+               "maxReplicas": 9}})");
+};
+
+AutoscalerStatus StatusWithScaleEvents() {
+  AutoscalerStatus status{.observed_generation = 2,
+                          .current_replicas = 3,
+                          .desired_replicas = 4,
+                          .last_scale_time = kNewYear,
+                          .metrics = {MetricStatus{450, 90}},
+                          .scale_events = {{kNewYear, 1, true}, {kNewYear + 15s, -2, false}}};
+  status.conditions.Set(kAbleToScale, true, "ReadyForNewScale", "a \"quoted\" message", kNewYear);
+  return status;
+}
+
+TEST(StatusCodecTest, AStatusReadsBackAsItIsSetKeptAndCleared) {
+  for (const AutoscalerKind kind : kAutoscalerKinds) {
+    SCOPED_TRACE(NameOf(kind));
+    StoredAutoscaler stored{kind};
+    AutoscalerStatus status = StatusWithScaleEvents();
+    status.stabilized_until = kNewYear + 5min;
+    EXPECT_EQ(Parsed(stored.Write(status)).root()["metadata"]["resourceVersion"].Text(), "5");
+    EXPECT_EQ(stored.Read().status, status);
+
+    // A native HPA has no such status fields, so the server would drop them.
+    const bool custom = kind == AutoscalerKind::kCustom;
+    EXPECT_EQ(stored.object["status"].contains("stabilizedUntil"), custom);
+    EXPECT_EQ(stored.object["status"].contains("scaleEvents"), custom);
+    EXPECT_EQ(stored.object["metadata"].contains("annotations"), !custom);
+
+    ++status.current_replicas;
+    const std::string patch = stored.Write(status);
+    for (const char* unchanged : {"stabilizedUntil", "scaleEvents", "annotations", "conditions"})
+      EXPECT_EQ(patch.find(unchanged), std::string::npos) << patch;
+    EXPECT_EQ(stored.Read().status, status);
+
+    status.stabilized_until.reset();
+    stored.Write(status);
+    EXPECT_EQ(stored.Read().status, status);
+    status.scale_events.clear();
+    stored.Write(status);
+    EXPECT_EQ(stored.Read().status, status);
+    EXPECT_TRUE(stored.object["metadata"]["annotations"].empty());
+  }
+}
+
+TEST(StatusCodecTest, IgnoresAnnotationsOnAnAutoscalerOrInAnUnknownFormat) {
+  StoredAutoscaler stored{AutoscalerKind::kNative};
+  AutoscalerStatus status = StatusWithScaleEvents();
+  status.stabilized_until = kNewYear;
+  stored.Write(status);
+  const AutoscalerObject exported = StoredAutoscaler{AutoscalerKind::kCustom, stored.object}.Read();
+  EXPECT_EQ(exported.status.desired_replicas, 4);
+  EXPECT_TRUE(exported.status.scale_events.empty());
+  EXPECT_FALSE(exported.status.stabilized_until);
+
+  const std::string events = R"("events": [{"time": "2026-01-01T00:00:00Z", "change": 1}]})";
+  const std::pair<std::string, std::size_t> cases[] = {
+      {R"({"version": 1,)" + events, 1}, {R"({"version": 2,)" + events, 0}, {"edited", 0}};
+  for (const auto& [annotation, count] : cases) {
+    stored.object["metadata"]["annotations"][kEventsAnnotation] = annotation;
+    EXPECT_EQ(stored.Read().status.scale_events.size(), count) << annotation;
+  }
+}
+
+// The next two objects are in the form that release 0.1.0 stores. An upgrade must read them whole,
+// and must write nothing different while the status is the same. Do not update them.
+
+void ExpectReadsAndKeeps(StoredAutoscaler stored, const AutoscalerStatus& status) {
+  const std::string before = stored.object.dump();
+  EXPECT_EQ(stored.Read().problem, "");
+  EXPECT_EQ(stored.Read().status, status);
+  stored.Write(status);
+  EXPECT_EQ(stored.object.dump(), before);
+}
+
+TEST(StatusCodecTest, ReadsANativeHpaOfTheFirstRelease) {
+  StoredAutoscaler stored{AutoscalerKind::kNative};
+  stored.object.merge_patch(nlohmann::json::parse(
+      R"({
+    "metadata": {"annotations": {"ballast.dev/scale-events":
+      "{\"events\":[{\"change\":1,\"time\":\"2026-01-01T00:00:00Z\"},)"
+      R"({\"change\":-2,\"time\":\"2026-01-01T00:00:15Z\",\"unconfirmed\":true}],\"version\":1}"}},
+    "status": {
+      "observedGeneration": 2, "currentReplicas": 3, "desiredReplicas": 4,
+      "lastScaleTime": "2026-01-01T00:00:00Z",
+      "conditions": [{"type": "AbleToScale", "status": "True", "reason": "ReadyForNewScale",
+        "message": "a \"quoted\" message", "lastTransitionTime": "2026-01-01T00:00:00Z"}],
+      "currentMetrics": [{"type": "Resource", "resource":
+        {"name": "cpu", "current": {"averageValue": "450m", "averageUtilization": 90}}}]}})"));
+  ExpectReadsAndKeeps(stored, StatusWithScaleEvents());
+}
+
+TEST(StatusCodecTest, ReadsAnAutoscalerOfTheFirstRelease) {
+  StoredAutoscaler stored{AutoscalerKind::kCustom};
+  stored.object.merge_patch(nlohmann::json::parse(R"({
+    "spec": {"metrics": [
+      {"type": "Prometheus", "prometheus": {"query": "up", "target": {"type": "Value", "value": "10"}}},
+      {"type": "Resource", "resource":
+        {"name": "cpu", "target": {"type": "Utilization", "averageUtilization": 50}}}]},
+    "status": {
+      "observedGeneration": 2, "currentReplicas": 3, "desiredReplicas": 4,
+      "lastScaleTime": "2026-01-01T00:00:00Z",
+      "reference": "Deployment/web", "targets": "7/10, cpu: <unknown>/50%",
+      "conditions": [{"type": "AbleToScale", "status": "True", "reason": "ReadyForNewScale",
+        "message": "a \"quoted\" message", "lastTransitionTime": "2026-01-01T00:00:00Z"}],
+      "currentMetrics": [
+        {"type": "Prometheus", "prometheus": {"query": "up", "current": {"value": "7"}}},
+        {"type": ""}],
+      "scaleEvents": [{"time": "2026-01-01T00:00:00Z", "change": 1},
+                      {"time": "2026-01-01T00:00:15Z", "change": -2, "unconfirmed": true}],
+      "schedule": {"active": [{"name": "night", "end": "2026-01-01T06:00:00Z"}],
+                   "next": {"name": "day", "start": "2026-01-01T08:00:00Z"}},
+      "forecast": {"state": "InUse", "inUse": true, "replicas": 5, "errorPercent": 12,
+                   "leadSeconds": 90, "model": "opaque"}}})"));
+  AutoscalerStatus status = StatusWithScaleEvents();
+  status.metrics = {MetricStatus{7000}, std::nullopt};
+  status.schedule = {{{"night", kNewYear + 6h}}, WindowEdge{"day", kNewYear + 8h}};
+  status.forecast = {ForecastStatus::State::kInUse, 5, 12, 90};
+  ExpectReadsAndKeeps(stored, status);
+  EXPECT_EQ(*stored.Read().forecast_model, "opaque");
+}
+
+}  // namespace
+}  // namespace ballast::kube
