@@ -3,6 +3,13 @@
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 
+#include <chrono>
+#include <limits>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
 #include "test/support/parsed.h"
 
 namespace ballast::metrics {
@@ -22,7 +29,7 @@ UsageTable TableOf(const std::vector<std::string>& items, const UsageTable* prev
   return table;
 }
 
-TEST(UsageTableTest, SumsContainersOnlyIfEachHasASoundReading) {
+TEST(UsageTableTest, SumsContainersOnlyIfEachHasAValidReading) {
   const UsageTable table = TableOf({PodMetrics("web", 1, "100000001n"), PodMetrics("bad", 1, "-1m"),
                                     PodMetrics("huge", 1, "1e30"), PodMetrics("odd", 1, "much")});
   const auto value = [&](const char* pod, const char* resource,
@@ -48,7 +55,7 @@ TEST(UsageTableTest, ReadsANodeAndATimestampThatWasNeverSet) {
             (Sample{2000, std::nullopt, std::chrono::milliseconds{20'500}}));
 }
 
-TEST(UsageTableTest, GetsANewIdOnlyFromNews) {
+TEST(UsageTableTest, GetsANewIdOnlyWhenAReadingChanges) {
   const std::string a = PodMetrics("a", 10, "1");
   const std::string b = PodMetrics("b", 11, "1");
   const UsageTable first = TableOf({a, b});
@@ -56,7 +63,7 @@ TEST(UsageTableTest, GetsANewIdOnlyFromNews) {
   const struct {
     const char* name;
     std::vector<std::string> items;
-    bool is_news;
+    bool changed;
   } cases[] = {
       {"another order", {b, a}, false},
       {"a pod has left", {a}, false},
@@ -66,7 +73,7 @@ TEST(UsageTableTest, GetsANewIdOnlyFromNews) {
       {"a new pod", {a, b, PodMetrics("c", 1, "1")}, true},
   };
   for (const auto& c : cases)
-    EXPECT_EQ(TableOf(c.items, &first).id() != first.id(), c.is_news) << c.name;
+    EXPECT_EQ(TableOf(c.items, &first).id() != first.id(), c.changed) << c.name;
 }
 
 }  // namespace

@@ -1,6 +1,13 @@
-#include <gmock/gmock.h>
-
 #include "metrics/prometheus/prometheus_source.h"
+
+#include <gtest/gtest.h>
+
+#include <limits>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "test/metrics/source_harness.h"
 
 namespace ballast::metrics {
 namespace {
@@ -37,9 +44,9 @@ TEST(PrometheusReplyTest, OneFiniteValueIsAReading) {
   for (const auto& [reply, value] : cases) {
     SCOPED_TRACE(reply);
     const Answer answer = AnswerTo(reply);
-    EXPECT_EQ(answer.failure, "");
-    ASSERT_EQ(answer.samples.size(), 1);
-    EXPECT_EQ(answer.samples[0].second.value, value);
+    ASSERT_TRUE(answer) << answer.error().message;
+    ASSERT_EQ(answer->size(), 1);
+    EXPECT_EQ(answer->front().second.value, value);
   }
 }
 
@@ -64,9 +71,50 @@ TEST(PrometheusReplyTest, AnythingElseIsAFailureAndNeverAZero) {
   for (const auto& [reply, complaint] : cases) {
     SCOPED_TRACE(reply);
     const Answer answer = AnswerTo(reply);
-    EXPECT_THAT(answer.failure, testing::HasSubstr(complaint));
-    EXPECT_TRUE(answer.samples.empty());
+    ASSERT_FALSE(answer);
+    EXPECT_EQ(answer.error().kind, MetricError::Kind::kInvalid);
+    EXPECT_PRED2(test::Contains, answer.error().message, complaint);
   }
+}
+
+struct PrometheusHarness : test::SourceHarness {
+  PrometheusHarness() {
+    metric.type = MetricType::kPrometheus;
+    metric.detail.Edit().parameters["query"] = "sum(a)+1";
+  }
+
+  Prometheus prometheus{.allowed = {"shop"},
+                        .unconfigured = "no --prometheus-url",
+                        .client = test::NewClient(loop, transport)};
+};
+
+TEST(PrometheusSourceTest, PostsTheQueryEvenIfItMayNotWrite) {
+  PrometheusHarness h;
+  h.prometheus.client->GuardWrites([] { return false; });
+  const auto watch = h.pool.StartWatch(h.NewWatchRequest(), h.prometheus);
+  EXPECT_TRUE(h.Read(*watch).pending());
+  const auto query = h.Take();
+  EXPECT_EQ(query->line(), "POST /api/v1/query");
+  EXPECT_EQ(query->request.content_type, "application/x-www-form-urlencoded");
+  EXPECT_EQ(query->request.body, "timeout=10s&query=sum%28a%29%2B1");
+  query->Reply(200, OneSeries("42"));
+  EXPECT_EQ(h.Read(*watch)->series, std::vector<Sample>{{42'000}});
+}
+
+TEST(PrometheusSourceTest, NeedsAServerAndAnAllowedNamespace) {
+  PrometheusHarness h;
+  const auto query_in = [&](const char* ns) {
+    return h.prometheus(h.cluster(), ns, h.NewReadRequest());
+  };
+  EXPECT_TRUE(query_in("shop"));
+  EXPECT_EQ(query_in("lab").error(),
+            (MetricError{MetricError::Kind::kInvalid,
+                         "the namespace lab is not in --prometheus-namespaces"}));
+  h.prometheus.allowed = {""};
+  EXPECT_TRUE(query_in("lab"));
+  h.prometheus.client.reset();
+  EXPECT_EQ(query_in("shop").error(),
+            (MetricError{MetricError::Kind::kNotConfigured, "no --prometheus-url"}));
 }
 
 }  // namespace

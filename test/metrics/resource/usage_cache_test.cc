@@ -1,0 +1,148 @@
+#include "metrics/resource/usage_cache.h"
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+#include <vector>
+
+#include "test/metrics/resource/usage_harness.h"
+
+namespace ballast::metrics {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct UsageCacheTest : testing::Test, test::UsageHarness {
+  [[nodiscard]] Milli Cpu(const char* ns = "shop") const {
+    return usage.Pods(ns)->table->SampleOf(HashName("web"), HashName("cpu")).value().value;
+  }
+
+  Subscription shop = usage.Acquire("shop");
+};
+
+TEST_F(UsageCacheTest, ProbesOnePodAndListsOnAScrapeOrAfterAPeriod) {
+  EXPECT_TRUE(usage.Pods("shop").pending());
+  loop.Run(10s);
+  EXPECT_EQ(lists, Times{0s});
+  EXPECT_EQ(probes.size(), 20);
+  EXPECT_EQ(Cpu(), 105);
+  EXPECT_TRUE(usage.Pods("lab").pending());
+  ++scrape;
+  loop.Run(500ms);
+  EXPECT_EQ(Cpu(), 106);
+  loop.Run(20s);
+  EXPECT_EQ(lists, (Times{0s, 10500ms, 25500ms}));
+  EXPECT_EQ(usage.OldestRead(), start + 25500ms);
+}
+
+TEST_F(UsageCacheTest, OneProbeRefreshesEveryNamespaceAndTheNodes) {
+  int node_reads = 0;
+  const Subscription lab = usage.Acquire("lab");
+  const Subscription nodes = usage.AcquireNodes([&] { ++node_reads; });
+  loop.Run(5s);
+  ++scrape;
+  loop.Run(5s);
+  for (const char* path : {"namespaces/shop/pods", "namespaces/lab/pods", "nodes"})
+    EXPECT_EQ(requests[path], (Times{0s, 5500ms})) << path;
+  EXPECT_EQ(requests["namespaces/lab/pods/web"], Times{});
+  EXPECT_EQ(Cpu("lab"), 106);
+  EXPECT_EQ(node_reads, 2);
+  EXPECT_TRUE(usage.Nodes()->table->SampleOf(HashName("web"), HashName("cpu")));
+}
+
+TEST_F(UsageCacheTest, APeriodicReadThatSeesAScrapeFirstRefreshesTheOthers) {
+  loop.Run(5s);
+  const Subscription nodes = usage.AcquireNodes([] {});
+  loop.Run(9900ms);
+  ++scrape;
+  // From here on, probes get no answer.
+  transport.on_request = [this](const test::ExchangePtr& exchange) {
+    if (!exchange->line().ends_with("/web")) loop.Post([this, exchange] { Serve(*exchange); });
+  };
+  loop.Run(1s);
+  EXPECT_EQ(lists, (Times{0s, 15s}));
+  EXPECT_EQ(requests["nodes"], (Times{5s, 15s}));
+}
+
+TEST_F(UsageCacheTest, StopsProbingForEightPeriodsIfEveryProbeSeesAChange) {
+  scrapes_on_demand = true;
+  loop.Run(126500ms);
+  EXPECT_EQ(probes, (Times{500ms, 2500ms, 4500ms, 6500ms, 126500ms}));
+  EXPECT_EQ(lists, (Times{0s, 2s, 4s, 6s, 8s, 23s, 38s, 53s, 68s, 83s, 98s, 113s, 126500ms}));
+}
+
+TEST_F(UsageCacheTest, KeepsProbingThroughRegularScrapes) {
+  for (int i = 0; i < 8; ++i) {
+    loop.Run(10s);
+    ++scrape;
+  }
+  loop.Run(500ms);
+  EXPECT_EQ(Cpu(), 113);
+  EXPECT_EQ(lists.size(), 9);
+}
+
+TEST_F(UsageCacheTest, FailingReadsMakeItStaleAndAfterAPeriodFailed) {
+  loop.Run(1s);
+  status = 503;
+  loop.Run(14s - test::kTick);
+  EXPECT_EQ(probes, (Times{500ms, 1s, 1500ms}));  // A failed probe is not repeated.
+  EXPECT_FALSE(usage.Pods("shop")->stale);
+  loop.Run(test::kTick);
+  EXPECT_TRUE(usage.Pods("shop")->stale);
+  loop.Run(15s - test::kTick);
+  EXPECT_EQ(Cpu(), 105);
+  loop.Run(test::kTick);
+  EXPECT_EQ(usage.Pods("shop").error().message,
+            "cannot read pods.metrics.k8s.io: failed (HTTP 503)");
+  EXPECT_GE(lists.size(), 6);  // With back-off, not once in a period.
+  EXPECT_LE(lists.size(), 8);
+  status = 200;
+  loop.Run(8s);
+  EXPECT_FALSE(usage.Pods("shop")->stale);
+}
+
+TEST_F(UsageCacheTest, AListThatIsCutShortReplacesNothing) {
+  loop.Run(5s);
+  ++scrape;
+  cut_short = true;
+  loop.Run(500ms);
+  EXPECT_TRUE(usage.Pods("shop")->stale);
+  EXPECT_EQ(Cpu(), 105);
+  cut_short = false;
+  loop.Run(500ms);
+  EXPECT_EQ(Cpu(), 106);
+}
+
+TEST_F(UsageCacheTest, FailsAtOnceIfNoReadHasSucceeded) {
+  status = 404;
+  loop.Run();
+  EXPECT_EQ(usage.Pods("shop").error().kind, MetricError::Kind::kUnavailable);
+  EXPECT_PRED2(test::Contains, usage.Pods("shop").error().message, "is metrics-server installed?");
+  status = 403;
+  loop.Run(500ms);
+  EXPECT_EQ(usage.Pods("shop").error().kind, MetricError::Kind::kForbidden);
+}
+
+TEST_F(UsageCacheTest, ReadsAllPodsInOneListPastEightNamespaces) {
+  std::vector<Subscription> others;
+  for (const char* ns : {"a", "b", "c", "d", "e", "f", "g", "h"})
+    others.push_back(usage.Acquire(ns));
+  loop.Run();
+  EXPECT_EQ(requests["pods"], Times{0s});
+  EXPECT_EQ(lists, Times{});
+  EXPECT_EQ(Cpu(), 105);
+  EXPECT_FALSE(usage.Pods("a")->table->SampleOf(HashName("web"), HashName("cpu")));
+}
+
+TEST_F(UsageCacheTest, StopsReadingThirtySecondsAfterItsLastUser) {
+  loop.Run(1250ms);
+  shop.reset();
+  loop.Run(1h);
+  EXPECT_EQ(lists, (Times{0s, 15s, 30s}));
+  EXPECT_EQ(probes.back(), 31s);
+  EXPECT_TRUE(usage.Pods("shop").pending());
+  EXPECT_FALSE(usage.OldestRead());
+}
+
+}  // namespace
+}  // namespace ballast::metrics
