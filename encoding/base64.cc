@@ -3,6 +3,7 @@
 #include <yaml-cpp/binary.h>
 
 #include <algorithm>
+#include <vector>
 
 namespace ballast {
 

@@ -3,6 +3,8 @@
 #include <simdjson.h>
 
 #include <bit>
+#include <type_traits>
+#include <vector>
 
 #include "api/arithmetic.h"
 #include "api/limits.h"

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <yaml-cpp/yaml.h>
 
+#include <cstdint>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "encoding/json.h"
 

@@ -1,8 +1,16 @@
 #include <cpprest/http_client.h>
 
 #include <atomic>
+#include <chrono>
+#include <cstdint>
 #include <cstdlib>
+#include <exception>
+#include <memory>
+#include <string>
+#include <string_view>
 #include <thread>
+#include <utility>
+#include <vector>
 
 #include "http/inflater.h"
 #include "http/transport.h"
@@ -149,7 +157,7 @@ web::http::client::http_client MakeRestClient(const Endpoint& endpoint,
                                               const std::shared_ptr<TlsPolicy>& tls) {
   web::http::client::http_client_config settings;
   settings.set_max_redirects(0);
-  settings.set_timeout(std::chrono::hours{1});  // It counts silence only; callers have deadlines.
+  settings.set_timeout(std::chrono::hours{1});  // An idle timeout; callers have deadlines.
   settings.set_validate_certificates(!endpoint.skip_verification);
   settings.set_tlsext_sni_enabled(false);
   settings.set_ssl_context_callback(
@@ -182,7 +190,7 @@ class RestPool final : public ConnectionPool {
       try {
         const web::http::http_response response = head.get();
         sink->Open(response);
-        // Only this tells a whole body from one that was cut short.
+        // Only content_ready() distinguishes a complete body from a truncated one.
         response.content_ready().then(
             [sink, fail](const pplx::task<web::http::http_response>& body) {
               try {

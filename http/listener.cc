@@ -5,9 +5,13 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
 #include <charconv>
+#include <chrono>
 #include <list>
 #include <optional>
+#include <system_error>
 #include <thread>
+#include <utility>
+#include <vector>
 
 namespace ballast::http {
 namespace {
@@ -19,7 +23,7 @@ using boost::system::error_code;
 constexpr std::uint32_t kMaxHeaderBytes = 8192;
 constexpr std::chrono::seconds kRequestTime{10};
 constexpr std::size_t kMaxConnections = 128;
-// Of bodies that are being read or written, over all connections.
+// The total size of the bodies being read or written, over all connections.
 constexpr std::size_t kMaxHeldBytes = std::size_t{128} << 20;
 
 class Connection;

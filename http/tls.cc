@@ -4,7 +4,9 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 
+#include <cstddef>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "runtime/environment.h"
@@ -44,7 +46,7 @@ class OpenSslPolicy final : public TlsPolicy {
     const std::vector<Certificate> roots = ReadCertificates(authority);
     if (roots.empty()) return Error{"certificate-authority holds no PEM certificate"};
     for (const Certificate& root : roots) X509_STORE_add_cert(roots_.get(), root.get());
-    // As in Go, a configured intermediate is an anchor too.
+    // As in Go, a configured intermediate CA is a trust anchor too.
     X509_STORE_set_flags(roots_.get(), X509_V_FLAG_PARTIAL_CHAIN);
     return Ok{};
   }

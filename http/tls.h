@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 #include "http/url.h"
 
@@ -22,8 +23,8 @@ struct TlsMaterial {
   bool operator==(const TlsMaterial&) const = default;
 };
 
-// Whom we trust and who we are. It replaces the HTTP library's verification, which would trust the
-// system's roots beside our own and accept a Common Name in place of a subject alternative name.
+// The trusted CAs and the client certificate. It replaces the HTTP library's verification, which
+// would also trust the system's roots and accept a Common Name for a subject alternative name.
 class TlsPolicy {
  public:
   static Result<std::shared_ptr<TlsPolicy>> Create(const Endpoint& endpoint,

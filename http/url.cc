@@ -2,10 +2,14 @@
 
 #include <cpprest/base_uri.h>
 
+#include <algorithm>
 #include <boost/algorithm/string.hpp>
 #include <boost/asio/ip/address.hpp>
 #include <boost/asio/ip/network_v4.hpp>
 #include <boost/asio/ip/network_v6.hpp>
+#include <cstddef>
+#include <exception>
+#include <vector>
 
 namespace ballast::http {
 namespace {
@@ -56,7 +60,7 @@ Result<Url> Url::Parse(std::string_view text) try {
     url.password = web::uri::decode(uri.user_info().substr(colon + 1));
   return url;
 } catch (const std::exception&) {
-  return Error{"it is not a URL"};  // The library's own words would quote any password.
+  return Error{"it is not a URL"};  // The library's message would quote any password.
 }
 
 std::string Url::Authority() const {

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "api/limits.h"
 #include "kube/credentials.h"
 
@@ -40,12 +43,13 @@ const MethodInfo& MethodInfoOf(Method method) {
   return kMethods.at(static_cast<std::size_t>(method));
 }
 
-// These go on to a metrics adapter, whose silence or clock says nothing about the API server.
+// The API server proxies these to a metrics adapter, so their timeouts and Date headers say nothing
+// about the API server itself.
 bool IsForwarded(Lane lane) {
   return lane == Lane::kUsage || lane == Lane::kQuery || lane == Lane::kSlowQuery;
 }
 
-// The server's own words if it sent any, cut to one short line.
+// The server's message if it sent one, cut to one short line.
 std::string DescribeRefusal(int status, std::string_view body) {
   if (status / 100 == 3) return fmt::format("HTTP {}: redirects are not followed", status);
   const Result<JsonDocument> document = JsonDocument::Parse(body);
@@ -91,7 +95,7 @@ class Client::Job final : public http::Receiver {
     timer_.FireAt(GiveUpAt());
   }
 
-  // Fails the job from the timer, where its callback can disturb no caller.
+  // Fails the job from the timer, so that its callback does not run inside the caller.
   void Abort(ApiError error) {
     exchange_.reset();
     abort_ = std::move(error);
@@ -140,8 +144,8 @@ class Client::Job final : public http::Receiver {
   [[nodiscard]] bool Succeeded() const { return head_.status / 100 == 2; }
 
   [[nodiscard]] Instant GiveUpAt() const {
-    const bool may_be_silent = request_.lane == Lane::kWatch && Succeeded();
-    return may_be_silent ? deadline_ : std::min(deadline_, received_at_ + request_.idle_timeout);
+    const bool may_be_idle = request_.lane == Lane::kWatch && Succeeded();
+    return may_be_idle ? deadline_ : std::min(deadline_, received_at_ + request_.idle_timeout);
   }
 
   [[nodiscard]] http::Request ToHttp() const {
@@ -201,7 +205,7 @@ class Client::Job final : public http::Receiver {
     if (list_ != nullptr) list_->erase(position_);
     list_ = list;
     if (list_ != nullptr) position_ = list_->insert(list_->end(), this);
-    if (may_unblock) client_.pump_timer_.FireBy({});
+    if (may_unblock) client_.dispatch_timer_.FireBy({});
   }
 
   Client& client_;
@@ -265,13 +269,13 @@ Call Client::SendForJson(Request request, std::function<void(const JsonReply&)> 
   });
 }
 
-void Client::Pump() {
-  if (!credentials_->Prepare([this] { Pump(); })) return;
+void Client::Dispatch() {
+  if (!credentials_->Prepare([this] { Dispatch(); })) return;
   for (std::size_t i = 0; i < lanes_.size(); ++i) {
     Queue& lane = lanes_[i];
     while (!lane.waiting.empty() && lane.running.size() < kMaxInFlight.at(i)) {
       if (static_cast<Lane>(i) > Lane::kWatch && !bucket_.TryTake(loop_.now())) {
-        return pump_timer_.FireBy(bucket_.NextAt());
+        return dispatch_timer_.FireBy(bucket_.NextAt());
       }
       lane.waiting.front()->Start();
     }

@@ -1,9 +1,15 @@
 #pragma once
 
 #include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <list>
 #include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "encoding/json_view.h"
 #include "http/transport.h"
@@ -40,10 +46,10 @@ struct Request {
   std::string path;
   std::string body;  // JSON; a merge patch for kPatch. It must be safe to arrive twice.
   std::string accept = "application/json";
-  // Both count from when the request leaves its queue. A watch may be silent once it has begun.
+  // Both count from when the request leaves its queue. An open watch has no idle timeout.
   Duration timeout = std::chrono::seconds{10};
   Duration idle_timeout = std::chrono::seconds{15};
-  bool retry_when_told = true;  // After a Retry-After that fits in the timeout.
+  bool retry_when_told = true;  // Whether to honour a Retry-After that fits in the timeout.
   // If set, these get a successful response as it arrives, and the Reply is empty.
   std::function<void()> on_open;
   std::function<Result<Ok>(std::string_view)> on_data;
@@ -103,7 +109,7 @@ class Client {
   // The view is valid during the callback.
   [[nodiscard]] Call SendForJson(Request request, std::function<void(const JsonReply&)> on_reply);
 
-  // Asked just before each write outside the Lease's lane goes out. Until set, none does.
+  // Checked just before each write outside Lane::kLease is sent. Until it is set, all are refused.
   void GuardWrites(std::function<bool()> may_write) { may_write_ = std::move(may_write); }
   void Observe(Observer observer) { observer_ = std::move(observer); }
 
@@ -121,7 +127,7 @@ class Client {
     std::list<Job*> running;
   };
 
-  void Pump();
+  void Dispatch();
   http::ConnectionPool& Pool();
   void DropConnections();
 
@@ -136,7 +142,7 @@ class Client {
   ClusterClock clock_{loop_};
   std::function<bool()> may_write_;
   Observer observer_;
-  Timer pump_timer_{loop_, [this] { Pump(); }};
+  Timer dispatch_timer_{loop_, [this] { Dispatch(); }};
 };
 
 using Call = Client::Call;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
+
 #include "runtime/event_loop.h"
 
 namespace ballast::kube {
 
-// The wall clock by which readings and pods are aged. It runs on the monotonic clock and follows
+// The wall clock for the ages of readings and pods. It runs on the monotonic clock and follows
 // the API server's, so that a wrong or stepped clock on our own node changes no decision.
 class ClusterClock {
  public:

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <boost/algorithm/string.hpp>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "api/limits.h"
@@ -36,7 +37,7 @@ std::string Variable(const Environment& environment, const std::string& name) {
   return found == environment.end() ? "" : found->second;
 }
 
-// Whatever an earlier file has named stands.
+// The first file to define an entry wins.
 Result<Ok> MergeFile(Kubeconfig& merged, const fs::path& path) {
   const Result<std::string> text = ReadFile(path, kMaxResponseBytes);
   if (!text) return text.error();

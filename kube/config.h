@@ -1,9 +1,9 @@
 #pragma once
 
 #include <filesystem>
-#include <map>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "http/url.h"
@@ -24,11 +24,11 @@ struct ExecPlugin {
   std::string api_version;
   std::string command;
   std::vector<std::string> arguments;
-  Environment environment;  // Whole, with KUBERNETES_EXEC_INFO.
+  Environment environment;  // Complete, with KUBERNETES_EXEC_INFO.
   std::string install_hint;
 };
 
-// How to reach one server and who to be there.
+// How to reach one server and authenticate to it.
 struct Config {
   http::Url server;
   std::optional<http::Url> proxy;

@@ -2,10 +2,13 @@
 
 #include <glog/logging.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
+#include <chrono>
+#include <stop_token>
+#include <string_view>
 
 #include "api/limits.h"
-#include "runtime/event_loop.h"
 #include "runtime/file.h"
 
 namespace ballast::kube {

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
+#include <string>
 #include <thread>
+#include <utility>
 
 #include "http/tls.h"
 #include "kube/exec_plugin.h"
@@ -19,8 +22,8 @@ class Credentials {
 
   Credentials(EventLoop& loop, Config config) : loop_(loop), config_(std::move(config)) {}
 
-  // Renews what is due. False while a request has to wait for the plugin: `on_ready` is then called
-  // once it has finished.
+  // Refreshes expired credentials. False while a request has to wait for the plugin: `on_ready` is
+  // then called once it has finished.
   bool Prepare(const std::function<void()>& on_ready);
 
   // The server answered 401.

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
+#include <unordered_set>
+
 namespace ballast::kube {
 namespace {
 

@@ -1,5 +1,12 @@
 #pragma once
 
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "api/loadable.h"
 #include "api/text_map.h"
 #include "kube/client.h"
@@ -10,8 +17,8 @@ namespace ballast::kube {
 // Finds out how kinds are served. It asks about one group at a time, and only when needed, so a
 // broken metrics API cannot get in the way of any other group. Loop only.
 //
-// A lookup is pending until the first answer; `on_answer` follows each answer that differs from the
-// last. Lookups of old answers renew them in the background.
+// A lookup is pending until the first answer; `on_answer` is called for each answer that differs
+// from the last. A lookup returns an expired answer, and refreshes it in the background.
 class Discovery {
  public:
   struct Kind {
@@ -31,7 +38,7 @@ class Discovery {
   // The preferred one first.
   Loadable<std::vector<std::string>, ApiError> VersionsOf(std::string_view group);
 
-  // The server has contradicted what we knew of this group.
+  // Shortens the TTL of this group's answers to seconds, after a sign that they are out of date.
   void Invalidate(std::string_view group);
 
  private:

@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <glog/logging.h>
 
+#include <algorithm>
+#include <chrono>
+#include <cstddef>
 #include <nlohmann/json.hpp>
 
 #include "api/text_map.h"
@@ -49,21 +52,21 @@ void EventRecorder::Record(const InvolvedObject& object, EventType type, std::st
   const bool repeat = series.count > 0 && series.message == message;
   if (repeat) ++series.count;
   // A lasting fault would otherwise cost a request for each object in each period.
-  if (repeat && now.instant - series.sent_at < series.repeat_gap) return;
-  if (calls_.size() >= kMaxQueuedEvents || !series.allowance.TryTake(now.instant)) return;
+  if (repeat && now.instant - series.sent_at < series.repeat_interval) return;
+  if (calls_.size() >= kMaxQueuedEvents || !series.rate_limit.TryTake(now.instant)) return;
   if (!repeat) {
     series.name = EventName(object.ref.name, now.wall, client_.loop());
     series.message = message;
     series.first = now.wall;
     series.count = 1;
   }
-  series.repeat_gap =
+  series.repeat_interval =
       repeat ? std::min<Duration>(4 * (now.instant - series.sent_at), kEventRefill) : Duration{};
   series.sent_at = now.instant;
 
   const std::string ns = object.ns.empty() ? "default" : object.ns;
-  const nlohmann::json tally = {{"count", series.count},
-                                {"lastTimestamp", FormatTimestamp(now.wall)}};
+  const nlohmann::json count_patch = {{"count", series.count},
+                                      {"lastTimestamp", FormatTimestamp(now.wall)}};
   nlohmann::json event = {{"metadata", {{"name", series.name}, {"namespace", ns}}},
                           {"involvedObject",
                            {{"apiVersion", object.ref.api_version},
@@ -77,11 +80,12 @@ void EventRecorder::Record(const InvolvedObject& object, EventType type, std::st
                           {"source", {{"component", component_}}},
                           {"reportingComponent", component_},
                           {"firstTimestamp", FormatTimestamp(series.first)}};
-  event.update(tally);
+  event.update(count_patch);
   const Resource events{"", "v1", "events"};
   Request create{Lane::kEvent, Method::kPost, "events", events.Path(ns), Serialize(event)};
   if (!repeat) return Send(std::move(create), std::nullopt);
-  Send({Lane::kEvent, Method::kPatch, "events", events.Path(ns, series.name), Serialize(tally)},
+  Send({Lane::kEvent, Method::kPatch, "events", events.Path(ns, series.name),
+        Serialize(count_patch)},
        std::move(create));
 }
 

@@ -1,6 +1,12 @@
 #pragma once
 
+#include <cstdint>
 #include <list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <utility>
 
 #include "api/autoscaler.h"
 #include "kube/client.h"
@@ -16,7 +22,7 @@ struct InvolvedObject {
 
 enum class EventType : std::uint8_t { kNormal, kWarning };
 
-// Writes core/v1 events, behind every other request and at a bounded cost. A repeat raises the
+// Writes core/v1 events, at the lowest priority and at a bounded cost. A repeat raises the
 // count of the earlier event. Each object may send a burst for each reason, then one every five
 // minutes, so a noisy reason silences no other. Loop only.
 class EventRecorder {
@@ -31,13 +37,13 @@ class EventRecorder {
   // The latest event of one object and reason.
   struct Series {
     std::string key;
-    TokenBucket allowance;
+    TokenBucket rate_limit;
     std::string name;
     std::string message;
     Timestamp first{};
     int count = 0;
     Instant sent_at;
-    Duration repeat_gap{};
+    Duration repeat_interval{};
   };
 
   Series& SeriesFor(std::string key);

@@ -7,9 +7,12 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
+#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <thread>
+#include <vector>
 
 #include "api/limits.h"
 #include "encoding/json_view.h"
@@ -43,7 +46,7 @@ Result<pid_t> Spawn(const ExecPlugin& plugin, int output) {
   posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
   posix_spawnattr_t attributes;
   posix_spawnattr_init(&attributes);
-  sigset_t all_signals;  // The signals that we block or ignore are its own affair.
+  sigset_t all_signals;  // It must not inherit our blocked or ignored signals.
   sigfillset(&all_signals);
   posix_spawnattr_setsigdefault(&attributes, &all_signals);
   posix_spawnattr_setflags(&attributes,

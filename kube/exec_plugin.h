@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <stop_token>
+#include <string>
 
 #include "api/time.h"
 #include "kube/config.h"

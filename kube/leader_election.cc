@@ -4,10 +4,14 @@
 #include <glog/logging.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 #include "api/arithmetic.h"
 #include "encoding/json.h"
+#include "kube/resource.h"
 
 namespace ballast::kube {
 namespace {
@@ -44,7 +48,7 @@ Request LeaderElection::NewRequest(Method method) const {
           .timeout = settings_.renew_deadline / 2};
 }
 
-Request LeaderElection::WriteOf(const Record& record) const {
+Request LeaderElection::WriteRequest(const Record& record) const {
   Request request = NewRequest(record.version.empty() ? Method::kPost : Method::kPut);
   request.body =
       Serialize({{"metadata", {{"name", settings_.name}, {"resourceVersion", record.version}}},
@@ -105,7 +109,7 @@ void LeaderElection::Claim() {
     next.acquired = next.renewed;
     if (!record_.version.empty()) next.transitions = Saturate<int>(Int128{next.transitions} + 1);
   }
-  call_ = client_.SendForJson(WriteOf(next),
+  call_ = client_.SendForJson(WriteRequest(next),
                               [this, sent = now.instant, was_ours](const JsonReply& reply) {
                                 OnClaimed(reply, sent, was_ours);
                               });
@@ -117,7 +121,7 @@ void LeaderElection::OnClaimed(const JsonReply& reply, Instant sent, bool was_ou
   Observe(*reply);
   must_read_ = false;
   last_error_.clear();
-  // From when it was sent, since others may count from any moment after that.
+  // Counted from sending, since other candidates may have seen the renewal at any time after that.
   leads_until_ = sent + settings_.renew_deadline;
   attempt_timer_.FireAt(sent + settings_.retry_period);
   const bool is_change = !deadline_timer_.pending() || !has_led_;
@@ -150,7 +154,8 @@ void LeaderElection::Release(std::function<void()> on_done) {
         if (!reply || record_.holder != identity_) return on_done();
         record_.holder.clear();
         record_.duration = std::chrono::seconds{1};
-        call_ = client_.Send(WriteOf(record_), [on_done](const Reply& /*reply*/) { on_done(); });
+        call_ =
+            client_.Send(WriteRequest(record_), [on_done](const Reply& /*reply*/) { on_done(); });
       });
 }
 

@@ -1,7 +1,11 @@
 #pragma once
 
+#include <chrono>
+#include <cstdint>
+#include <functional>
+#include <string>
+
 #include "kube/client.h"
-#include "kube/resource.h"
 
 namespace ballast::kube {
 
@@ -48,7 +52,7 @@ class LeaderElection {
   void Observe(JsonView lease);
   void Retry(const ApiError& error);
   [[nodiscard]] Request NewRequest(Method method) const;
-  [[nodiscard]] Request WriteOf(const Record& record) const;
+  [[nodiscard]] Request WriteRequest(const Record& record) const;
 
   Client& client_;
   LeaseSettings settings_;
@@ -62,7 +66,7 @@ class LeaderElection {
   std::string last_error_;
   Call call_;
   Timer attempt_timer_{client_.loop(), [this] { Attempt(); }};
-  Timer deadline_timer_;  // Pending exactly while `on_change_` believes that we lead.
+  Timer deadline_timer_;  // Pending from when kGained or kRegained is reported until kLost is.
 };
 
 }  // namespace ballast::kube

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <string>
+#include <utility>
+
 #include "kube/client.h"
 #include "metrics/query_pool.h"
 

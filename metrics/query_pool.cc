@@ -1,8 +1,11 @@
 #include "metrics/query_pool.h"
 
 #include <algorithm>
+#include <cstddef>
+#include <optional>
 #include <set>
 
+#include "api/labels.h"
 #include "metrics/resource/usage_table.h"
 
 namespace ballast::metrics {
@@ -11,7 +14,7 @@ namespace {
 constexpr std::size_t kMaxPollsWithoutJitter = 32;
 constexpr std::chrono::seconds kMaxRetryDelay{15};
 
-// A sample of a pod that we have yet to see goes into `series`. One of a foreign pod is dropped.
+// Samples of pods that are not cached yet go into `series`. Those of foreign pods are dropped.
 void AssignToPods(const Samples& samples, const ReadRequest& request, Value& value) {
   std::vector<bool> matched(samples.size());
   const auto find = [&](const Pod* pod) -> std::optional<Sample> {

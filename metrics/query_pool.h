@@ -1,6 +1,13 @@
 #pragma once
 
+#include <chrono>
+#include <functional>
 #include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "metrics/source.h"
 #include "runtime/event_loop.h"
@@ -14,11 +21,11 @@ inline constexpr std::chrono::seconds kQueryTimeout{10};
 using Samples = std::vector<std::pair<NameHash, Sample>>;
 using Answer = Result<Samples, MetricError>;
 
-// One question to a server, in any protocol.
+// One request to a metrics server, in any protocol.
 struct Query {
   std::string key;  // Equal for queries that may share an answer.
-  // Asks once, and answers later, within kQueryTimeout of sending, unless the result is dropped.
-  // `slow` says that it timed out last time, so it should not take a healthy query's place.
+  // Sends it once. `on_answer` is called later, within kQueryTimeout of sending, unless the result
+  // is dropped. `slow` means that it timed out last time, and must not delay healthy queries.
   std::function<Subscription(bool slow, std::function<void(Answer)> on_answer)> send;
 };
 

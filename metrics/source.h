@@ -2,7 +2,10 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
+#include <string_view>
+#include <vector>
 
 #include "api/loadable.h"
 #include "api/reading.h"
@@ -30,8 +33,8 @@ struct ClusterApis {
 struct WatchRequest {
   ClusterApis cluster;
   std::string_view ns;  // It outlives the watch.
-  // Follows each answer or failure of the source, and must not destroy any watch. `changed` is
-  // false if the source is known to have repeated itself.
+  // Called on each answer or failure of the source; it must not destroy any watch. `changed` is
+  // false if the data is known to be the same as before.
   std::function<void(bool changed)> on_read;
 };
 
@@ -57,7 +60,7 @@ class Watch {
  public:
   virtual ~Watch() = default;
 
-  // Never blocks. While it is pending, `on_read` or an answer of discovery is on its way.
+  // Never blocks. After a pending result, `on_read` or Discovery's `on_answer` will be called.
   virtual Loadable<Value, MetricError> Read(const ReadRequest& request) = 0;
 
   // Nobody will read for a while, as on a standby. The next Read resumes it.

@@ -2,8 +2,10 @@
 
 #include <unistd.h>
 
+#include <cstddef>
 #include <map>
 #include <string>
+#include <string_view>
 
 namespace ballast {
 

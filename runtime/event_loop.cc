@@ -2,7 +2,7 @@
 
 #include <glog/logging.h>
 
-#include <utility>
+#include <chrono>
 
 namespace ballast {
 

@@ -2,9 +2,9 @@
 
 #include <pthread.h>
 
-#include <cstdint>
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "api/time.h"
 
@@ -36,7 +36,7 @@ class EventLoop {
  protected:
   EventLoop() = default;  // On the loop's thread.
 
-  // Asks for one call of RunDueTimers at this time, in place of any asked for earlier.
+  // Schedules one call of RunDueTimers, replacing any that is already scheduled.
   virtual void SetAlarm(Instant at) = 0;
   void RunDueTimers();
 

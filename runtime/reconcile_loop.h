@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "runtime/event_loop.h"
@@ -15,7 +16,7 @@ class ReconcileLoop {
   ReconcileLoop(EventLoop& loop, std::function<void()> reconcile)
       : reconcile_(std::move(reconcile)), timer_(loop, [this] { RunNow(); }) {}
 
-  // While inactive it drops requests. Becoming active is a request.
+  // While inactive it drops requests. Becoming active enqueues a reconcile.
   void SetActive(bool active) {
     if (std::exchange(active_, active) != active) active ? Enqueue() : timer_.Cancel();
   }
@@ -25,14 +26,14 @@ class ReconcileLoop {
     if (active_) timer_.FireBy(std::max(due, not_before_));
   }
 
-  // Runs it in place of any request.
+  // Reconciles at once, which also serves any pending request.
   void RunNow() {
     timer_.Cancel();
     deferred_ = blocked_;
     if (active_ && !blocked_) reconcile_();
   }
 
-  // Later requests wait until then.
+  // Requests made from now on run no earlier than `time`.
   void RateLimitUntil(Instant time) { not_before_ = time; }
 
   // While a reconcile's own write is under way, a request that falls due waits for Unblock.

@@ -2,8 +2,10 @@
 
 #include <pplx/threadpool.h>
 
+#include <chrono>
 #include <future>
 #include <random>
+#include <utility>
 
 namespace ballast {
 namespace {

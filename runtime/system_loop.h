@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "runtime/event_loop.h"
 
 namespace ballast {

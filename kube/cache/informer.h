@@ -1,7 +1,12 @@
 #pragma once
 
+#include <functional>
+#include <initializer_list>
 #include <list>
 #include <map>
+#include <string>
+#include <string_view>
+#include <utility>
 
 #include "kube/cache/namespace_demand.h"
 #include "kube/cache/reflector.h"
@@ -15,7 +20,7 @@ class InformerBase;
 struct InformerRegistry {
   Client& client;
   Reflector::Mode mode;
-  std::function<void()> on_state;  // Follows each change of any informer's health.
+  std::function<void()> on_state;  // Called on each change of any informer's health.
   std::list<const InformerBase*> informers;
 };
 
@@ -32,9 +37,9 @@ class InformerBase {
   // Lists everything again, as after a change in what the records hold.
   void Relist();
 
-  // That of a namespace which nobody has acquired is pending.
+  // Pending for a namespace that nobody has acquired.
   [[nodiscard]] const CacheState& StateOf(std::string_view ns) const;
-  // By scope.
+  // By namespace; the empty name is the cluster-wide reflector.
   [[nodiscard]] const auto& reflectors() const { return reflectors_; }
   [[nodiscard]] const Resource& resource() const { return spec_.resource; }
 

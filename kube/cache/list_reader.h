@@ -1,5 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <string_view>
+#include <utility>
+
 #include "encoding/json_view.h"
 #include "kube/cache/splitter.h"
 

@@ -1,7 +1,13 @@
 #pragma once
 
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
 #include <set>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "api/text_map.h"
 #include "runtime/event_loop.h"

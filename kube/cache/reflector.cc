@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 #include <glog/logging.h>
 
+#include <chrono>
+#include <utility>
+
 namespace ballast::kube {
 namespace {
 
 using std::chrono::seconds;
 
-// Each page makes etcd count the keys that remain, so small pages cost it dearly.
+// Each page makes etcd count the keys that remain, so small pages are expensive.
 constexpr std::string_view kPageSize = "2000";
 constexpr seconds kPageTimeout{120};
 constexpr seconds kAbsentKindPoll{10};
@@ -18,7 +21,7 @@ constexpr seconds kMinWatchTime{35};
 constexpr seconds kMaxWatchTime{50};
 constexpr seconds kWatchGrace{5};
 
-// A resumed watch first sends what was missed, or says that it cannot.
+// The time a resumed watch gets to deliver missed events, or an error, before it counts as current.
 constexpr seconds kCatchUpTime{1};
 
 }  // namespace
@@ -49,7 +52,6 @@ Request Reflector::NewRequest(Lane lane, std::string_view metadata_kind) const {
   Request request{
       .lane = lane, .resource = spec_.resource.Name(), .path = spec_.resource.Path(scope_)};
   http::AddParameter(request.path, "labelSelector", spec_.label_selector);
-
   if (spec_.metadata_only) {
     request.accept =
         fmt::format("application/json;as={};g=meta.k8s.io;v=v1,application/json", metadata_kind);
@@ -96,7 +98,7 @@ void Reflector::Watch() {
   http::AddParameter(request.path, "timeoutSeconds", std::to_string(length.count()));
   request.timeout = length + kWatchGrace;
   request.idle_timeout = seconds{10};
-  request.retry_when_told = false;  // The cache is stale meanwhile, and has to say so.
+  request.retry_when_told = false;  // Fail instead, so that the cache is marked stale.
   request.on_open = [this] { caught_up_timer_.FireAfter(kCatchUpTime); };
   request.on_data = [this](std::string_view bytes) {
     Result<Ok> taken = events_->Feed(bytes);

@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <optional>
+#include <string>
+#include <string_view>
 
 #include "api/loadable.h"
 #include "kube/cache/list_reader.h"
@@ -21,7 +25,7 @@ struct WatchSpec {
 struct CacheState {
   Loadable<Ok> health;  // Pending until the first list has ended; ready while it follows changes.
   bool synced = false;  // It has held one whole list, and so can be read even if it is stale.
-  Instant heard_at;     // When the server last showed that it was current.
+  Instant heard_at;     // When the server last confirmed that the cache is current.
 
   [[nodiscard]] Loadable<Ok> readable() const { return synced ? Ok{} : health; }
 };
@@ -35,7 +39,7 @@ class Reflector {
     kListOnce,  // For a command, whose user may lack the right to watch.
   };
 
-  // An empty `scope` is all namespaces. `on_state` follows each change of the state's health, and
+  // An empty `scope` is all namespaces. `on_state` is called on each change of health, and
   // must not destroy the reflector.
   Reflector(Client& client, Mode mode, WatchSpec spec, std::string scope, ObjectSink& sink,
             std::function<void()> on_state);
@@ -61,7 +65,7 @@ class Reflector {
   ObjectSink& sink_;
   std::function<void()> on_state_;
   CacheState state_;
-  std::string version_;  // To watch from; empty if a list is needed.
+  std::string version_;  // The resourceVersion to watch from; empty if a list is needed.
   ObjectSink::Epoch epoch_{};
   std::optional<ListReader> page_;
   std::optional<LineSplitter> events_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "api/limits.h"
 
 namespace ballast::kube {
@@ -17,7 +19,7 @@ Result<Ok> AppendWithinLimit(std::string& held, std::string_view bytes) {
   return Ok{};
 }
 
-// Passes on the object that ends with `tail`, without a copy if it came in one piece.
+// Delivers the object that ends with `tail`, without a copy if it came in one piece.
 Result<Ok> DeliverObject(std::string& partial, std::string_view tail, const OnObjectText& deliver) {
   if (partial.empty() && tail.size() <= kMaxObjectBytes) return deliver(tail);
   if (auto held = AppendWithinLimit(partial, tail); !held) return held;
@@ -63,7 +65,7 @@ Result<Ok> ListSplitter::Feed(std::string_view bytes) {
   return Ok{};
 }
 
-std::size_t ListSplitter::PassBracket(std::string_view bytes, std::size_t from) {
+std::size_t ListSplitter::SkipPastBracket(std::string_view bytes, std::size_t from) {
   bool in_string = in_string_;
   std::size_t at = from + (std::exchange(escaped_, false) ? 1 : 0);
   for (; at < bytes.size(); ++at) {
@@ -86,7 +88,7 @@ std::size_t ListSplitter::PassBracket(std::string_view bytes, std::size_t from) 
 }
 
 Result<Ok> ListSplitter::ScanEnvelope(std::string_view& bytes) {
-  const std::size_t end = PassBracket(bytes, 0);
+  const std::size_t end = SkipPastBracket(bytes, 0);
   if (auto held = AppendWithinLimit(envelope_, bytes.substr(0, end)); !held) return held;
   bytes.remove_prefix(std::min(end, bytes.size()));
   if (depth_ > kMaxNesting) return TooDeep();
@@ -108,7 +110,7 @@ Result<Ok> ListSplitter::ScanItem(std::string_view& bytes) {
   constexpr int kDepthOfItems = 2;
   std::size_t end = 0;
   do {
-    end = PassBracket(bytes, end);
+    end = SkipPastBracket(bytes, end);
     if (end == std::string_view::npos) return AppendWithinLimit(partial_, std::exchange(bytes, {}));
     if (depth_ > kMaxNesting) return TooDeep();
   } while (depth_ > kDepthOfItems);

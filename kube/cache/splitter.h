@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstddef>
 #include <functional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "api/result.h"
 
@@ -31,19 +33,19 @@ class ListSplitter {
 
   Result<Ok> Feed(std::string_view bytes);
 
-  // All but the items. If this parses, the list was whole.
+  // The list without its items. If this parses, the list was complete.
   [[nodiscard]] const std::string& envelope() const { return envelope_; }
 
  private:
   enum class Place { kEnvelope, kBetweenItems, kItem };
 
-  // Each consumes from the front of `bytes` until the place changes.
+  // Each consumes from the front of `bytes` until `place_` changes.
   Result<Ok> ScanEnvelope(std::string_view& bytes);
   Result<Ok> ScanGap(std::string_view& bytes);
   Result<Ok> ScanItem(std::string_view& bytes);
 
-  // Follows strings, and returns the position just after the next bracket outside one, or npos.
-  std::size_t PassBracket(std::string_view bytes, std::size_t from);
+  // The position just after the next bracket that is not inside a string, or npos.
+  std::size_t SkipPastBracket(std::string_view bytes, std::size_t from);
 
   OnObjectText on_item_;
   std::string envelope_;

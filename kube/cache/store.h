@@ -1,9 +1,12 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
-#include <unordered_map>
+#include <string_view>
 #include <unordered_set>
+#include <utility>
 
 #include "api/text_map.h"
 #include "encoding/json_view.h"
@@ -11,7 +14,7 @@
 
 namespace ballast::kube {
 
-// Versions of one resource are integers of any length.
+// The resourceVersions of one resource are integers of any length.
 [[nodiscard]] inline bool IsOlderVersion(std::string_view version, std::string_view other) {
   return std::pair(version.size(), version) < std::pair(other.size(), other);
 }
@@ -112,7 +115,7 @@ class Store : public ObjectSink {
     mutable Record record;
     mutable Epoch seen;
   };
-  // Being noexcept, it spares each slot a stored copy of its hash.
+  // noexcept, so that the set does not store a copy of the hash in each slot.
   struct NameHasher {
     using is_transparent = void;
     std::size_t operator()(std::string_view name) const noexcept { return TextHash{}(name); }

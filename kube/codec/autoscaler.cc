@@ -1,5 +1,8 @@
 #include "kube/codec/autoscaler.h"
 
+#include <algorithm>
+#include <vector>
+
 #include "kube/codec/autoscaler_spec.h"
 #include "kube/codec/object.h"
 
@@ -64,11 +67,11 @@ AutoscalerStatus DecodeStatus(AutoscalerKind kind, JsonView object) {
   return status;
 }
 
-std::optional<Timestamp> LatestStockWrite(JsonView metadata) {
+std::optional<Timestamp> LatestBuiltinHpaWrite(JsonView metadata) {
   std::optional<Timestamp> latest;
   for (const JsonView entry : metadata["managedFields"].Items()) {
     const std::string_view manager = entry["manager"].Text();
-    // k3s runs the stock controller inside its own binary.
+    // k3s runs the built-in HPA controller inside its own binary.
     if ((manager == "kube-controller-manager" || manager == "k3s") &&
         entry["subresource"].Text() == "status") {
       latest = std::max(latest, ParseTimestamp(entry["time"].Text()));
@@ -99,7 +102,7 @@ AutoscalerObject DecodeAutoscaler(AutoscalerKind kind, JsonView object) {
       .generation = metadata["generation"].Int64().value_or(0),
       .created = ParseTimestamp(metadata["creationTimestamp"].Text()).value_or(Timestamp{}),
       .status = DecodeStatus(kind, object),
-      .stock_wrote_at = LatestStockWrite(metadata)};
+      .stock_wrote_at = LatestBuiltinHpaWrite(metadata)};
   if (const JsonView model = object["status"]["forecast"]["model"])
     record.forecast_model = std::make_shared<const std::string>(model.Text());
   if (const Result<Ok> read = DecodeSpec(object, record.spec); !read)

@@ -1,7 +1,11 @@
 #pragma once
 
 #include <array>
+#include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 
 #include "api/autoscaler.h"
 #include "api/status.h"
@@ -35,7 +39,7 @@ struct AutoscalerObject {
   AutoscalerSpec spec;
   std::string problem;  // Why the spec cannot be acted on, if it cannot.
   AutoscalerStatus status;
-  std::optional<Timestamp> stock_wrote_at;  // The stock controller's latest write of the status.
+  std::optional<Timestamp> stock_wrote_at;  // The built-in HPA controller's last status write.
   // The text of `status.forecast.model`, or null. It is large, so `status` leaves it out.
   std::shared_ptr<const std::string> forecast_model;
 

@@ -2,6 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <chrono>
+#include <string_view>
+#include <tuple>
+#include <utility>
+
 #include "kube/codec/object.h"
 #include "runtime/time_zone.h"
 
@@ -10,8 +16,8 @@ namespace {
 
 constexpr std::string_view kMaxAgeAnnotation = "ballast.dev/metrics-max-age";
 
-// The API does not compare a target's `type` with the field that is set. As in the stock
-// controller, only an Object metric goes by it.
+// The API does not compare a target's `type` with the field that is set. As in the built-in HPA
+// controller, `type` matters only for an Object metric.
 TargetType ChooseTargetType(MetricType type, JsonView target) {
   if (type == MetricType::kPods) return TargetType::kAverageValue;
   if (type == MetricType::kObject || !InfoOf(type).subject_field.empty()) {

@@ -1,7 +1,9 @@
 #include "kube/codec/node.h"
 
+#include <algorithm>
 #include <boost/algorithm/string/finder.hpp>
 #include <boost/algorithm/string/iter_find.hpp>
+#include <utility>
 
 #include "kube/codec/object.h"
 #include "kube/codec/scheduling.h"

@@ -2,6 +2,9 @@
 
 // Nodes, and the other objects that decide where a pod can run.
 
+#include <optional>
+#include <string>
+
 #include "api/node_slo.h"
 #include "api/scheduling.h"
 #include "kube/codec/object.h"
@@ -12,7 +15,7 @@ namespace ballast::kube {
 struct NodeObject : Node {
   std::string uid;
   std::string version;
-  std::string taints_json;  // As stored, so that a patch returns other people's taints whole.
+  std::string taints_json;  // As stored, so that a patch preserves the other taints.
 
   [[nodiscard]] bool Has(const Taint& taint) const;
 };

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
 #include "api/pod.h"
 #include "api/quantity.h"
 #include "api/selector.h"
@@ -17,7 +22,7 @@ Result<Quantity> DecodeQuantity(JsonView value);
 
 [[nodiscard]] Labels DecodeLabels(JsonView labels);
 
-// From a list such as `matchExpressions`, as it stands.
+// From a list such as `matchExpressions`, without validating keys or values.
 Result<std::vector<Requirement>> DecodeExpressions(JsonView list);
 
 // From `matchLabels` and `matchExpressions`.

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
 #include "kube/codec/node.h"
 
 // The bodies of writes, other than statuses.

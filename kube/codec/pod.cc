@@ -1,6 +1,7 @@
 #include "kube/codec/pod.h"
 
 #include <charconv>
+#include <string_view>
 
 #include "kube/codec/object.h"
 

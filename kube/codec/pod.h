@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <string>
+
 #include "api/pod.h"
 #include "kube/codec/interner.h"
 #include "kube/codec/scheduling.h"

@@ -1,5 +1,8 @@
 #include "kube/codec/scale.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "kube/codec/object.h"
 
 namespace ballast::kube {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 #include "api/selector.h"
 #include "encoding/json_view.h"
 

@@ -2,6 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
 #include "kube/codec/object.h"
 
 namespace ballast::kube {
@@ -15,7 +22,7 @@ std::vector<std::string> DecodeTexts(JsonView list) {
   return texts;
 }
 
-// A selector that cannot be read makes the whole pod unjudgeable.
+// If a selector is invalid, we cannot tell where the pod may be scheduled.
 std::optional<Selector> DecodeOptionalSelector(JsonView selector, PodScheduling& rules) {
   if (!selector) return std::nullopt;
   Result<Selector> decoded = DecodeSelector(selector);
@@ -134,8 +141,8 @@ std::shared_ptr<const PodScheduling> SchedulingDecoder::Decode(JsonView pod) {
   DecodeVolumes(spec["volumes"], rules);
   DecodeHostPorts(spec, rules);
 
-  // Volumes and containers differ from pod to pod in what does not matter here, so the key holds
-  // what was read from them.
+  // Volumes and containers differ between pods in fields that do not affect scheduling, so the key
+  // holds only the fields decoded from them.
   std::string key = fmt::format(
       "{} {} {:d}{:d}{:d}{:d} {}", rules.priority, static_cast<int>(rules.qos), rules.mirror,
       rules.opted_out, rules.unjudgeable, rules.local_storage, fmt::join(rules.claims, ","));

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <memory>
+#include <optional>
+
 #include "api/scheduling.h"
 #include "encoding/json_view.h"
 #include "kube/codec/interner.h"

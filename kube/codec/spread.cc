@@ -1,5 +1,10 @@
 #include "kube/codec/spread.h"
 
+#include <algorithm>
+#include <array>
+#include <string_view>
+#include <utility>
+
 #include "kube/codec/autoscaler_spec.h"
 #include "kube/codec/object.h"
 

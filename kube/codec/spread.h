@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <string>
 
 #include "api/spread.h"
 #include "kube/codec/object.h"

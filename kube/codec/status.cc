@@ -1,6 +1,11 @@
 #include "kube/codec/status.h"
 
+#include <algorithm>
+#include <cstddef>
 #include <nlohmann/json.hpp>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "encoding/json.h"
 

@@ -1,6 +1,11 @@
 #include "metrics/adapter/adapter_source.h"
 
+#include <fmt/core.h>
+
 #include <boost/algorithm/string/case_conv.hpp>
+#include <map>
+#include <string>
+#include <utility>
 
 #include "kube/codec/object.h"
 #include "kube/discovery.h"

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "metrics/query_pool.h"
 
 namespace ballast::metrics {

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
 #include "api/quantity.h"
 #include "metrics/http_query.h"
 
 namespace ballast::metrics {
 namespace {
 
-// From a pair of a time and a number's text.
+// Decodes [time, "value"].
 Answer DecodePoint(JsonView point) {
   std::string_view text;
   for (const JsonView part : point.Items()) text = part.Text();

@@ -1,5 +1,9 @@
 #pragma once
 
+#include <memory>
+#include <string>
+#include <string_view>
+
 #include "kube/cache/namespace_demand.h"
 #include "kube/client.h"
 #include "metrics/query_pool.h"

@@ -1,5 +1,10 @@
 #include "metrics/resource/resource_source.h"
 
+#include <functional>
+#include <optional>
+#include <string_view>
+#include <utility>
+
 #include "metrics/resource/usage_cache.h"
 #include "recommender/pod_class.h"
 

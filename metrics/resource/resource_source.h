@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "metrics/source.h"
 
 namespace ballast::metrics {

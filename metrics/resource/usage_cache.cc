@@ -2,6 +2,8 @@
 
 #include <glog/logging.h>
 
+#include <algorithm>
+
 namespace ballast::metrics {
 namespace {
 
@@ -53,7 +55,7 @@ std::optional<Instant> UsageCache::OldestRead() const {
 }
 
 void UsageCache::OnRead(std::string_view scope, bool changed) {
-  // A periodic read can see a scrape before the probe does, and then has to do the probe's job.
+  // If a periodic read sees a scrape before the probe does, it refreshes the other readers.
   if (changed && scope == (readers_.contains("") ? "" : probed_ns_)) {
     const Instant seen_at = ReaderOf(scope)->read_at();
     for (auto& [other, reader] : readers_) {

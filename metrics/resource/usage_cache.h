@@ -1,5 +1,13 @@
 #pragma once
 
+#include <chrono>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
 #include "kube/cache/namespace_demand.h"
 #include "metrics/resource/usage_reader.h"
 
@@ -8,8 +16,8 @@ namespace ballast::metrics {
 // The one owner of resource metrics, for the autoscaler and the rebalancer alike.
 //
 // metrics-server replaces all its readings at once. A probe of one pod shows when, and one bulk
-// read then fetches them. Where the probe tells nothing, the period alone drives the reads. Loop
-// only.
+// read then fetches them. If probes show no distinct scrapes, it reads once in each period.
+// Loop only.
 class UsageCache {
  public:
   struct Options {
@@ -22,14 +30,14 @@ class UsageCache {
 
   // Keeps a namespace's pods read, or all pods for the empty name.
   [[nodiscard]] Subscription Acquire(std::string_view ns) { return demand_.Acquire(ns); }
-  // Keeps the nodes read, for one user at a time. `on_read` follows every read, failed ones too.
+  // Keeps the nodes read, for one user at a time. `on_read` is called after failed reads too.
   [[nodiscard]] Subscription AcquireNodes(std::function<void()> on_read);
 
   // Both are pending until they are acquired.
   Loadable<Usage, MetricError> Pods(std::string_view ns) const;
   Loadable<Usage, MetricError> Nodes() const { return nodes_ ? nodes_->Get("") : Pending{}; }
 
-  // Follows every read of pods, failed ones too, with its scope: empty for all namespaces.
+  // Signals every read of pods, failed ones too, with its scope: empty for all namespaces.
   [[nodiscard]] const auto& reads() const { return reads_; }
 
   // When the oldest snapshot was read; nothing if none is wanted.

@@ -2,6 +2,10 @@
 
 #include <glog/logging.h>
 
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
 #include "metrics/http_query.h"
 
 namespace ballast::metrics {

@@ -1,5 +1,10 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
 #include "api/loadable.h"
 #include "api/text_map.h"
 #include "kube/cache/list_reader.h"
@@ -28,7 +33,7 @@ class UsageReader {
 
   UsageReader(kube::Client& client, kube::Request request, Duration period, OnRead on_read);
 
-  // Reads as soon as the spacing between reads allows.
+  // Reads early, but at least two seconds after the last read that changed the snapshot.
   void Refresh();
 
   // Empty until a read has succeeded.

@@ -1,5 +1,10 @@
 #include "metrics/resource/usage_table.h"
 
+#include <algorithm>
+#include <cstddef>
+#include <limits>
+#include <string_view>
+
 #include "kube/codec/object.h"
 
 namespace ballast::metrics {
@@ -29,7 +34,7 @@ void UsageTable::Add(JsonView item) {
   if (containers == 0) AddContainer(amounts, {}, item["usage"]);
   // Containers come in no fixed order.
   std::ranges::sort(amounts);
-  // An item with more than that is no real pod's, and has no sample.
+  // No real pod overflows these counts. An item that does gets no sample.
   if (std::max(containers, amounts.size()) <= std::numeric_limits<std::uint16_t>::max()) {
     added.containers = static_cast<std::uint16_t>(std::max<std::size_t>(containers, 1));
     Store(added, amounts);

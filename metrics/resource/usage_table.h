@@ -1,7 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <chrono>
+#include <cstdint>
+#include <optional>
 #include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "api/labels.h"
@@ -16,8 +20,8 @@ class UsageTable {
   // From a PodMetrics or a NodeMetrics.
   void Add(JsonView item);
 
-  // Keeps the id of `previous` unless this read brought something new. A pod that has merely left
-  // the list does not count. Returns whether the id changed.
+  // Keeps the id of `previous` unless IsNewerThan(*previous), so a pod that has only left the list
+  // does not change it. Returns whether the id changed.
   bool Seal(const UsageTable* previous);
 
   // The sum over the listed containers, or the one named. Nothing if any of them lacks the
