@@ -42,34 +42,34 @@ find_package(ZLIB REQUIRED)
 include(cmake/precompiled_headers.cmake)
 
 # Makes the library ballast_<folder> from every source under that folder, so a new file or subfolder
-# needs no entry here. The other arguments are its dependencies.
-function(ballast_library folder)
+# needs no entry here. `headers` names its precompiled headers; the rest are its dependencies.
+function(ballast_library folder headers)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(ballast_${folder} STATIC ${sources})
   target_link_libraries(ballast_${folder} ${ARGN})
-  ballast_precompile(ballast_${folder} product)
+  ballast_precompile(ballast_${folder} ${headers})
 endfunction()
 
-ballast_library(api PUBLIC fmt::fmt)
-ballast_library(recommender PUBLIC ballast_api)
-ballast_library(scheduling PUBLIC ballast_api)
-ballast_library(rebalancer PUBLIC ballast_scheduling)
-ballast_library(spread PUBLIC ballast_scheduling)
-ballast_library(encoding PUBLIC ballast_api nlohmann_json::nlohmann_json
+ballast_library(api product PUBLIC fmt::fmt)
+ballast_library(recommender product PUBLIC ballast_api)
+ballast_library(scheduling product PUBLIC ballast_api)
+ballast_library(rebalancer product PUBLIC ballast_scheduling)
+ballast_library(spread product PUBLIC ballast_scheduling)
+ballast_library(encoding product PUBLIC ballast_api nlohmann_json::nlohmann_json
   PRIVATE simdjson::simdjson yaml-cpp)
-ballast_library(runtime PUBLIC ballast_api glog::glog
+ballast_library(runtime product PUBLIC ballast_api glog::glog
   PRIVATE cctz cpprestsdk::cpprest Threads::Threads)
-ballast_library(http PUBLIC ballast_runtime
+ballast_library(http product PUBLIC ballast_runtime
   PRIVATE Boost::headers cpprestsdk::cpprest OpenSSL::SSL Threads::Threads ZLIB::ZLIB)
-ballast_library(kube PUBLIC ballast_encoding ballast_http)
-ballast_library(metrics PUBLIC ballast_kube ballast_recommender)
-ballast_library(cluster PUBLIC ballast_metrics ballast_scheduling)
-ballast_library(controller
+ballast_library(kube product PUBLIC ballast_encoding ballast_http)
+ballast_library(metrics product PUBLIC ballast_kube ballast_recommender)
+ballast_library(cluster caches PUBLIC ballast_metrics ballast_scheduling)
+ballast_library(controller caches
   PUBLIC ballast_cluster ballast_rebalancer ballast_spread prometheus-cpp::core)
-ballast_library(server PUBLIC ballast_controller)
-ballast_library(replay PUBLIC ballast_recommender ballast_encoding PRIVATE cctz Threads::Threads)
-ballast_library(cmd PUBLIC ballast_replay ballast_server gflags)
+ballast_library(server caches PUBLIC ballast_controller)
+ballast_library(replay product PUBLIC ballast_recommender ballast_encoding PRIVATE cctz Threads::Threads)
+ballast_library(cmd caches PUBLIC ballast_replay ballast_server gflags)
 
 add_executable(ballast cmd/main.cc)
 target_link_libraries(ballast PRIVATE ballast_cmd)

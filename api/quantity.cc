@@ -145,10 +145,6 @@ Milli Quantity::ToMilli() const {
   return Saturate<Milli>(DivideAwayFromZero(nanos_, kNanosPerMilli));
 }
 
-std::int64_t Quantity::ToUnits() const {
-  return Saturate<std::int64_t>(DivideAwayFromZero(nanos_, kNanosPerUnit));
-}
-
 double Quantity::ToDouble() const {
   const Decimal number = Canonical(nanos_);
   const auto power = static_cast<double>(kPowersOfTen[std::abs(number.exponent)]);

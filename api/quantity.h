@@ -16,9 +16,8 @@ class Quantity {
   static Result<Quantity> Parse(std::string_view text);
   [[nodiscard]] static Quantity FromMilli(Milli amount, Format format = Format::kDecimal);
 
-  // Both round away from zero.
+  // Rounds away from zero.
   [[nodiscard]] Milli ToMilli() const;
-  [[nodiscard]] std::int64_t ToUnits() const;
 
   // The canonical digits times a power of ten, which is how the stock controller reads a tolerance:
   // "350m" is 350 * 0.001, not the double nearest to 0.35.

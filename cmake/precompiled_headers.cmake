@@ -27,3 +27,6 @@ function(ballast_precompile target name)
 endfunction()
 
 ballast_add_precompiled_headers(product ${ballast_common_headers})
+ballast_add_precompiled_headers(caches ${ballast_common_headers}
+  <cluster/cluster_set.h> <cluster/scale_writer.h> <cluster/scheduling_cache.h>
+  <kube/event_recorder.h> <recommender/recommend.h>)

@@ -14,7 +14,8 @@ void JsonStatus::Set(const kube::StoredStatus& stored, const nlohmann::json& sta
   if (repeated && busy()) return;
   // Otherwise what is stored may be about to give way to an earlier write of ours.
   const bool settled = repeated || request_.body.empty();
-  unwritten_ = !settled || nlohmann::json::parse(stored.json, nullptr, false) != status;
+  // Not `!=`, which is false too if there is no stored status to parse.
+  unwritten_ = !(settled && nlohmann::json::parse(stored.json, nullptr, false) == status);
   if (unwritten_) request_.body = std::move(patch);
   Publish();
 }

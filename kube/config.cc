@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <boost/algorithm/string.hpp>
+#include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/classification.hpp>
+#include <boost/algorithm/string/split.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 

@@ -39,7 +39,7 @@ LeaderElection::LeaderElection(Client& client, LeaseSettings settings,
 }
 
 Request LeaderElection::NewRequest(Method method) const {
-  const Resource leases{"coordination.k8s.io", "v1", "leases"};
+  static const Resource leases{"coordination.k8s.io", "v1", "leases"};
   return {.lane = Lane::kLease,
           .method = method,
           .resource = leases.Name(),

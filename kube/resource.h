@@ -14,15 +14,8 @@ struct Resource {
   std::string plural;
 
   // An empty namespace means all of them, or a kind that has none.
-  [[nodiscard]] std::string Path(std::string_view ns) const {
-    std::string path =
-        (group.empty() ? "/api/" : "/apis/" + http::Escape(group) + '/') + http::Escape(version);
-    if (!ns.empty()) path += "/namespaces/" + http::Escape(ns);
-    return path + '/' + http::Escape(plural);
-  }
-  [[nodiscard]] std::string Path(std::string_view ns, std::string_view name) const {
-    return Path(ns) + '/' + http::Escape(name);
-  }
+  [[nodiscard]] std::string Path(std::string_view ns) const;
+  [[nodiscard]] std::string Path(std::string_view ns, std::string_view name) const;
   // Such as "deployments.apps".
   [[nodiscard]] std::string Name() const { return group.empty() ? plural : plural + '.' + group; }
 

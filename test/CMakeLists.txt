@@ -36,7 +36,8 @@ ballast_precompile(ballast_replay_support product)
 file(GLOB fakes CONFIGURE_DEPENDS fake/*.cc)
 add_library(ballast_fakes STATIC ${fakes})
 target_link_libraries(ballast_fakes PUBLIC ballast_kube)
-ballast_test_code(ballast_fakes)
+# Optimised, since a simulated day sends them a million requests.
+ballast_precompile(ballast_fakes product)
 
 ballast_unit_test(api ballast_api)
 ballast_unit_test(recommender ballast_recommender)

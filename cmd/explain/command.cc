@@ -31,7 +31,7 @@ std::optional<kube::AutoscalerKind> AutoscalerKindNamed(const std::string& text)
 Result<Ok> TakeSubject(const std::vector<std::string>& operands, Question& question) {
   if (operands.empty()) return Ok{};
   if (FLAGS_all_namespaces) return Error{"a name needs its namespace, and not --all-namespaces"};
-  const std::string subject = operands.size() == 1 ? operands[0] : operands[0] + '/' + operands[1];
+  const std::string subject = fmt::format("{}", fmt::join(operands, "/"));
   const std::size_t slash = subject.find('/');
   question.name = subject.substr(slash + 1);
   if (slash != std::string::npos) {

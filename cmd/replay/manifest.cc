@@ -2,8 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <nlohmann/json.hpp>
-#include <regex>
+#include <set>
 
 #include "api/status.h"
 #include "cmd/autoscaler_crd.h"
@@ -112,12 +113,17 @@ json SpecSchema() {
 // Leaves out the quotes only where no YAML reader could take the text for anything else.
 std::string ScalarYaml(const json& value) {
   const std::string text = value.is_string() ? value.get<std::string>() : "";
-  static const std::regex plain("(?!(y|n|yes|no|on|off|true|false|null)$)[a-z][a-z0-9_./-]{0,99}",
-                                std::regex::icase);
-  return std::regex_match(text, plain) ? text : Serialize(value);
+  const std::string word = boost::to_lower_copy(text);
+  const std::set<std::string_view> keywords = {"y",   "n",    "yes",   "no",  "on",
+                                               "off", "true", "false", "null"};
+  const bool plain =
+      word.find_first_of("abcdefghijklmnopqrstuvwxyz") == 0 && !keywords.contains(word) &&
+      word.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_./-") == std::string::npos;
+  return plain ? text : Serialize(value);
 }
 
-// What follows a key's colon or an item's dash.
+// What follows a key's colon or an item's dash. yaml-cpp's emitter is not used, because it leaves
+// strings such as "true" and "10" unquoted, which changes their type when they are pasted.
 std::string BlockYaml(const json& value, const std::string& indent, bool after_dash = false) {
   if (!value.is_structured() || value.empty()) return ' ' + ScalarYaml(value) + '\n';
   std::string yaml;

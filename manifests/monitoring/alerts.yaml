@@ -43,7 +43,7 @@ groups:
     for: 10m
     labels: {severity: warning}
     annotations:
-      summary: A tenth of ballast's passes begin over 4 s late. Give it more CPU.
+      summary: A tenth of ballast's reconciles begin over 4 s late. Give it more CPU.
 
 - name: ballast-autoscalers
   rules:

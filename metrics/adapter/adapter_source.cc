@@ -48,12 +48,14 @@ Loadable<std::string, kube::ApiError> CustomApiVersion(kube::Discovery& discover
   const auto versions = discovery.VersionsOf(kCustomApi);
   if (versions.pending()) return Pending{};
   if (versions.failed())
-    return versions.error().Saying(versions.error().message + "; is a metrics adapter installed?");
+    return versions.error().Saying(
+        fmt::format("{}; is a metrics adapter installed?", versions.error().message));
   for (const std::string& version : *versions) {
     if (version == "v1beta2" || version == "v1beta1") return version;
   }
   discovery.Invalidate(kCustomApi);
-  return kube::ApiError{.message = std::string(kCustomApi) + " serves neither v1beta2 nor v1beta1"};
+  return kube::ApiError{.message =
+                            fmt::format("{} serves neither v1beta2 nor v1beta1", kCustomApi)};
 }
 
 Loadable<std::string, kube::ApiError> CustomPath(kube::Discovery& discovery, std::string_view ns,

@@ -1,8 +1,11 @@
 // The two label indexes, each against a plain scan.
 #include <gmock/gmock.h>
 
+#include "cluster/cluster_cache.h"
 #include "cluster/pod_index.h"
 #include "cluster/selector_index.h"
+#include "test/fake/manual_loop.h"
+#include "test/fake/scripted_transport.h"
 #include "test/support/dice.h"
 
 namespace ballast::cluster {
@@ -56,14 +59,13 @@ TEST(PodIndexTest, SelectsWhatAScanWouldThroughEveryChange) {
 
 // The cluster is asked for nothing, so its client never connects.
 void WithIdleCluster(const std::function<void(const ClusterCache&)>& check) {
-  RunOnLoop([&] {
-    const auto client =
-        kube::Client::Connect({.server = *http::Url::Parse("http://127.0.0.1")}, {});
-    check(ClusterCache(**client, {}));
-  });
+  test::ManualLoop loop;
+  test::ScriptedTransport transport;
+  const auto client = test::NewClient(loop, transport);
+  check(ClusterCache(*client, {}));
 }
 
-TEST(ClaimsTest, FindsARivalExactlyWhenAScanWould) {
+TEST(SelectorIndexTest, FindsAConflictExactlyWhenAScanWould) {
   WithIdleCluster([](const ClusterCache& cluster) {
     test::Dice dice(1);
     SelectorIndex claims;
@@ -76,31 +78,31 @@ TEST(ClaimsTest, FindsARivalExactlyWhenAScanWould) {
       if (dice.Chance(0.6)) registrations.at(changed) = claims.Register("here", all.at(changed));
 
       const PodIdentity pods{RandomLabels(dice)};
-      std::set<const Claim*> rivals;
+      std::set<const Claim*> conflicts;
       for (std::size_t i = 1; i < all.size(); ++i) {
         if (registrations.at(i) && all.at(i).selector.Matches(pods.labels))
-          rivals.insert(&all.at(i));
+          conflicts.insert(&all.at(i));
       }
-      if (rivals.empty()) rivals.insert(nullptr);
-      ASSERT_THAT(rivals,
+      if (conflicts.empty()) conflicts.insert(nullptr);
+      ASSERT_THAT(conflicts,
                   testing::Contains(claims.FindConflict(cluster, "here", pods, all.data())));
       ASSERT_EQ(claims.FindConflict(cluster, "elsewhere", pods, nullptr), nullptr);
     }
   });
 }
 
-TEST(ClaimsTest, AClaimDoesNotCoverThePodsOfAnotherWorkload) {
+TEST(SelectorIndexTest, AClaimDoesNotCoverThePodsOfAnotherWorkload) {
   WithIdleCluster([](const ClusterCache& cluster) {
     SelectorIndex claims;
     const Claim claim{{}, *Selector::Parse("app"), {BuiltInKind::kStatefulSet, "1"}};
     const Subscription registration = claims.Register("here", claim);
-    const auto rival_for = [&](const std::optional<Owner>& owner) {
+    const auto conflict_for = [&](const std::optional<Owner>& owner) {
       return claims.FindConflict(
           cluster, "here", {Labels(std::vector<Labels::Entry>{{"app", "db"}}), owner}, nullptr);
     };
-    EXPECT_EQ(rival_for(Owner{"apps", "StatefulSet", "db", "1"}), &claim);
-    EXPECT_EQ(rival_for(std::nullopt), &claim);
-    EXPECT_EQ(rival_for(Owner{"apps", "StatefulSet", "other", "2"}), nullptr);
+    EXPECT_EQ(conflict_for(Owner{"apps", "StatefulSet", "db", "1"}), &claim);
+    EXPECT_EQ(conflict_for(std::nullopt), &claim);
+    EXPECT_EQ(conflict_for(Owner{"apps", "StatefulSet", "other", "2"}), nullptr);
   });
 }
 

@@ -53,7 +53,7 @@ tests:
     eval_time: 40m
     exp_alerts:
     - exp_labels: {severity: warning}
-      exp_annotations: {summary: A tenth of ballast's passes begin over 4 s late. Give it more CPU.}
+      exp_annotations: {summary: A tenth of ballast's reconciles begin over 4 s late. Give it more CPU.}
 
 - name: a switch-over is quiet, and a stock controller that keeps showing itself is not
   interval: 5m

@@ -6,7 +6,6 @@ void ballast::test::CheckInput(std::string_view input) {
   if (!quantity) return;
   Require((quantity->ToMilli() < 0) == (quantity->ToDouble() < 0), "the forms agree in sign");
   const Result<Quantity> again = Quantity::Parse(quantity->ToString());
-  Require(
-      again && again->ToMilli() == quantity->ToMilli() && again->ToUnits() == quantity->ToUnits(),
-      "the canonical text has the same value");
+  Require(again && again->ToMilli() == quantity->ToMilli(),
+          "the canonical text has the same value");
 }

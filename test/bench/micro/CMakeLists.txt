@@ -1,2 +1,3 @@
 add_executable(micro_bench micro_bench.cc)
 target_link_libraries(micro_bench PRIVATE ballast_controller benchmark::benchmark_main)
+ballast_precompile(micro_bench product)

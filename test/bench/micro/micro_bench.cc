@@ -1,11 +1,14 @@
-// The work that grows with the size of a cluster: decoding, selecting pods and deciding.
+// The work that grows with the size of a cluster: decoding, selecting pods, deciding and /metrics.
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
+#include <prometheus/metric_family.h>
+#include <prometheus/text_serializer.h>
 
 #include "cluster/pod_index.h"
 #include "kube/cache/list_reader.h"
 #include "kube/codec/pod.h"
 #include "metrics/resource/usage_table.h"
+#include "server/gauge_writer.h"
 #include "test/recommender/scenario.h"
 
 namespace ballast {
@@ -85,7 +88,7 @@ BENCHMARK(DecodePodMetrics)->Arg(1000)->Arg(10'000)->Unit(benchmark::kMillisecon
 // One workload's pods, out of a namespace of this many.
 void SelectPods(benchmark::State& state) {
   const std::vector<Pod> pods = DecodedPods(ListOf(PodText, state.range(0)));
-  controller::PodIndex index;
+  cluster::PodIndex index;
   for (const Pod& pod : pods) index.Update("shop", nullptr, &pod);
   const Selector selector = *Selector::Parse("app=app-7,tier in (web,cache),!canary");
   std::size_t selected = 0;
@@ -96,7 +99,7 @@ void SelectPods(benchmark::State& state) {
 }
 BENCHMARK(SelectPods)->Arg(1000)->Arg(10'000);
 
-// One pass on CPU utilization, over this many pods.
+// One decision on CPU utilization, over this many pods.
 void Decide(benchmark::State& state) {
   const auto pods = static_cast<int>(state.range(0));
   recommender::Scenario scenario(recommender::Scenario::AllMetrics().front(), pods);
@@ -104,6 +107,33 @@ void Decide(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) benchmark::DoNotOptimize(scenario.Reconcile());
 }
 BENCHMARK(Decide)->Arg(kPodsPerWorkload)->Arg(1000);
+
+// One gauge for each autoscaler: with GaugeWriter, and by the cheapest way that prometheus-cpp has.
+void WriteGauges(benchmark::State& state) {
+  for ([[maybe_unused]] auto iteration : state) {
+    std::string page;
+    server::GaugeWriter gauges(page);
+    gauges.Begin("replicas", "Help.");
+    for (int i = 0; i < state.range(0); ++i)
+      gauges.Add(i, {{"kind", "HorizontalPodAutoscaler"}, {"namespace", "shop"}, {"name", "web"}});
+    benchmark::DoNotOptimize(page);
+  }
+}
+BENCHMARK(WriteGauges)->Arg(20'000)->Unit(benchmark::kMillisecond);
+
+void WriteGaugesWithLibrary(benchmark::State& state) {
+  for ([[maybe_unused]] auto iteration : state) {
+    std::vector<prometheus::MetricFamily> families = {
+        {"replicas", "Help.", prometheus::MetricType::Gauge}};
+    for (int i = 0; i < state.range(0); ++i) {
+      prometheus::ClientMetric& series = families[0].metric.emplace_back();
+      series.label = {{"kind", "HorizontalPodAutoscaler"}, {"namespace", "shop"}, {"name", "web"}};
+      series.gauge.value = i;
+    }
+    benchmark::DoNotOptimize(prometheus::TextSerializer().Serialize(families));
+  }
+}
+BENCHMARK(WriteGaugesWithLibrary)->Arg(20'000)->Unit(benchmark::kMillisecond);
 
 }  // namespace
 }  // namespace ballast

@@ -1,0 +1,217 @@
+// The real controller through a day of random demand, delays, errors, conflicts and restarts, on a
+// manual clock. The soak's referee judges every change of count.
+#include "test/controller/fixture.h"
+#include "test/soak/referee.h"
+#include "test/support/dice.h"
+
+namespace ballast::controller {
+namespace {
+
+constexpr int kSimulatedWorkloads = 6;
+constexpr int kFirstCount = 4;
+constexpr int kMaxDemand = 10;
+
+class Simulation : FakeCluster {
+ public:
+  explicit Simulation(int seed) : FakeCluster(seed), dice_(seed) {
+    options_.autoscaling = {
+        .settings = {.tolerance = 0, .sync_period = 5s}, .native = true, .max_scale_writes = 2};
+    options_.clusters.sync_period = 5s;
+    options_.lease = {.ns = "default", .retry_period = 4s};
+    for (int i = 0; i < kSimulatedWorkloads; ++i) AddSubject(i);
+    server.on_write = [this](const std::string& line, const Json& object) {
+      if (line.ends_with("/scale"))
+        referee_.NoteCount(object["metadata"]["name"], object["spec"]["replicas"]);
+    };
+    Heal();
+    process_ = NewProcess();
+  }
+
+  void Run(Duration time) {
+    for (const Instant end = loop.now() + time; loop.now() < end;) {
+      StartFault();
+      for (Subject& subject : subjects_) {
+        if (dice_.Chance(0.3)) SetDemand(subject, dice_.Between(1, kMaxDemand));
+      }
+      ChurnPodsFor(dice_.Between(2, 20));
+      Heal();
+      ChurnPodsFor(dice_.Between(6, 60));
+    }
+  }
+
+  // With the faults over, each count and its status have to arrive where the demand is.
+  Lines Unsettled() {
+    loop.Run(3min);
+    Lines unsettled;
+    for (const Subject& subject : subjects_) {
+      const int wanted =
+          std::clamp(subject.demand, subject.promise.min_replicas, subject.promise.max_replicas);
+      const Json& status = server.Get(subject.plural, subject.name)["status"];
+      if (workloads.Replicas(subject.name) != wanted || status["desiredReplicas"] != wanted)
+        unsettled.push_back(fmt::format("{} needs {}: {}", subject.name, wanted, status.dump()));
+    }
+    return unsettled;
+  }
+
+  [[nodiscard]] const test::Referee& referee() const { return referee_; }
+
+ private:
+  struct Subject {
+    std::string name;
+    std::string plural;
+    test::Promise promise;
+    int demand = kFirstCount;
+  };
+
+  std::unique_ptr<Process> NewProcess() {
+    return std::make_unique<Process>(loop, transport, options_);
+  }
+
+  // Both kinds and both sources, each with a policy, a window or neither.
+  void AddSubject(int number) {
+    Subject subject{fmt::format("app-{}", number),
+                    number % 4 < 2 ? "horizontalpodautoscalers" : "autoscalers",
+                    {2, kMaxDemand - 2}};
+    test::Promise& promise = subject.promise;
+    promise.sees_all_demand = number % 2 == 1;
+    Json up = {{"stabilizationWindowSeconds", 0}};
+    if (number % 3 == 1) {
+      // Longer than a restart, so that the policy depends on what was stored.
+      promise.step = 1;
+      promise.period = 45s;
+      up["policies"] = {
+          {{"type", "Pods"}, {"value", promise.step}, {"periodSeconds", promise.period.count()}}};
+    }
+    if (number % 3 == 2) promise.window = 60s;
+    Json down = up;
+    down["stabilizationWindowSeconds"] = promise.window.count();
+    Json spec = test::FakeWorkloads::Spec(subject.name, promise.sees_all_demand);
+    spec.update({{"minReplicas", promise.min_replicas},
+                 {"maxReplicas", promise.max_replicas},
+                 {"behavior", {{"scaleUp", up}, {"scaleDown", down}}}});
+    workloads.Deploy(subject.name, kFirstCount);
+    server.Apply(subject.plural, subject.name, {{"spec", spec}});
+    referee_.Admit(subject.name, promise, kFirstCount);
+    subjects_.push_back(subject);
+  }
+
+  void SetDemand(Subject& subject, int replicas) {
+    subject.demand = replicas;
+    referee_.NoteDemand(subject.name, replicas);
+    workloads.SetDemand(subject.name, replicas);
+  }
+
+  void ChurnPodsFor(int seconds) {
+    for (; seconds > 0; --seconds) {
+      if (dice_.Chance(0.05))
+        workloads.DeleteOnePod(subjects_[dice_.Between(0, kSimulatedWorkloads - 1)].name);
+      loop.Run(1s);
+    }
+  }
+
+  // A share of the requests whose line has `part` meet this fate. The rest are only delayed.
+  void Inject(const std::string& part, double share, Fate fate) {
+    server.fate = [=, this](const test::ScriptedExchange& exchange) {
+      const bool hit =
+          share > 0 && exchange.line().find(part) != std::string::npos && dice_.Chance(share);
+      return hit ? fate : Fate{.delay = dice_.Between(1, 30) * 1ms};
+    };
+  }
+
+  void NoteAllReadable(bool readable) {
+    for (const Subject& subject : subjects_) referee_.NoteReadable(subject.name, readable);
+  }
+
+  void Heal() {
+    Inject("", 0, {});
+    server.watch_lag = dice_.Between(1, 50) * 1ms;
+    NoteAllReadable(true);
+  }
+
+  // The new process starts first, as in a rolling update.
+  void RestartGracefully() {
+    const std::unique_ptr<Process> old = std::exchange(process_, NewProcess());
+    loop.Run(dice_.Between(0, 3000) * 1ms);
+    bool stopped = false;
+    old->manager().Stop([&] { stopped = true; });
+    while (!stopped) loop.Run(10ms);
+  }
+
+  // It dies with its next scale write on the way.
+  void CrashOnScaleWrite() {
+    server.fate = [this](const test::ScriptedExchange& exchange) {
+      if (exchange.line().ends_with("/scale"))
+        server.After({}, [this] { process_ = NewProcess(); });
+      return Fate{};
+    };
+  }
+
+  // Someone else updates the object just ahead of our write.
+  void RaceWrites() {
+    server.fate = [this](const test::ScriptedExchange& exchange) {
+      for (const Subject& subject : subjects_) {
+        for (const std::string& plural : {subject.plural, std::string("deployments")}) {
+          if (exchange.line().find('/' + plural + '/' + subject.name) != std::string::npos &&
+              dice_.Chance(0.7))
+            server.Apply(plural, subject.name, Json::object());
+        }
+      }
+      return Fate{};
+    };
+  }
+
+  void StartFault() {
+    const double share = dice_.OneOf({0.3, 1.0});
+    const auto breaking_watches = [&](const char* part, Fate fate) {
+      Inject(part, share, fate);
+      server.DropWatches();
+    };
+    const auto in_metrics = [&](Fate fate) {
+      Inject("metrics.k8s.io", 1, fate);
+      NoteAllReadable(false);
+    };
+    const std::function<void()> faults[] = {
+        [&] { server.DropWatches(); },
+        [&] {
+          breaking_watches("", {.status = dice_.OneOf({429, 500, 503})});
+        },
+        [&] { breaking_watches("watch=true", {.status = 410}); },
+        [&] { breaking_watches("/api/v1/namespaces/default/pods", {.status = 403}); },
+        [&] {
+          Inject("PATCH", share, {.status = dice_.OneOf({403, 409, 500})});
+        },
+        [&] { Inject("PATCH", share, {.lose_reply = true}); },
+        [&] { Inject("/scale", share, {.lose_reply = true}); },
+        [&] { Inject("/scale", share, {.hang = true}); },
+        [&] { Inject("/leases", share, {.hang = true}); },
+        [&] { Inject("", share, {.delay = dice_.Between(100, 1500) * 1ms}); },
+        [&] { server.watch_lag = dice_.Between(100, 2000) * 1ms; },
+        [&] { in_metrics({.hang = true}); },
+        [&] { in_metrics({.status = 503}); },
+        [&] { RaceWrites(); },
+        [&] { loop.Skip(dice_.Between(1, 30) * 1s); },
+        [&] { process_ = NewProcess(); },
+        [&] { CrashOnScaleWrite(); },
+        [&] { RestartGracefully(); },
+    };
+    faults[dice_.Between(0, static_cast<int>(std::size(faults)) - 1)]();
+  }
+
+  test::Dice dice_;
+  test::Referee referee_{[this] { return loop.now(); }};
+  Manager::Options options_;
+  std::vector<Subject> subjects_;
+  std::unique_ptr<Process> process_;
+};
+
+TEST(SimulationTest, KeepsEveryPromiseThroughADayOfFaults) {
+  const char* seed = std::getenv("BALLAST_SEED");
+  Simulation simulation(seed != nullptr ? std::stoi(seed) : 1);
+  simulation.Run(std::chrono::hours{24});
+  EXPECT_EQ(simulation.Unsettled(), Lines{});
+  EXPECT_EQ(simulation.referee().violations(), Lines{});
+  EXPECT_GT(simulation.referee().changes(), 1000);
+}
+
+}  // namespace
+}  // namespace ballast::controller

@@ -1,0 +1,90 @@
+#include "test/fake/workloads.h"
+
+#include <fmt/format.h>
+
+namespace ballast::test {
+
+FakeWorkloads::FakeWorkloads(ManualLoop& loop, FakeApiServer& server)
+    : loop_(loop), server_(server) {
+  server.serve_metrics = [this](std::string_view path) { return ServeMetrics(path); };
+  timer_.FireAfter({});
+}
+
+nlohmann::json FakeWorkloads::Spec(const std::string& name, bool external) {
+  const std::string metric =
+      external ? R"({"type": "External", "external": {"metric": {"name": ")" + name + R"("},
+                     "target": {"type": "AverageValue", "averageValue": "100"}}})"
+               : R"({"type": "Resource", "resource": {"name": "cpu",
+                     "target": {"type": "Utilization", "averageUtilization": 50}}})";
+  return {{"scaleTargetRef", {{"apiVersion", "apps/v1"}, {"kind", "Deployment"}, {"name", name}}},
+          {"maxReplicas", 100},
+          {"metrics", {nlohmann::json::parse(metric)}}};
+}
+
+void FakeWorkloads::Deploy(const std::string& name, int replicas) {
+  server_.Apply(
+      "deployments", name,
+      {{"spec", {{"replicas", replicas}, {"selector", {{"matchLabels", {{"app", name}}}}}}},
+       {"status", {{"replicas", 0}}}});
+  SyncPods(name, workloads_[name] = {replicas});
+  scraped_at_ = {};
+}
+
+void FakeWorkloads::DeleteOnePod(const std::string& name) {
+  std::vector<std::string>& pods = workloads_.at(name).pods;
+  if (pods.empty()) return;
+  server_.Delete("pods", pods.back());
+  pods.pop_back();
+}
+
+void FakeWorkloads::SyncPods(const std::string& name, Workload& workload) {
+  const int replicas = Replicas(name);
+  if (std::ssize(workload.pods) == replicas) return;
+  while (std::ssize(workload.pods) > replicas) DeleteOnePod(name);
+  // Started long ago, so that no sample is taken for start-up work.
+  const std::string started = FormatTimestamp(loop_.system_time() - std::chrono::hours{1});
+  while (std::ssize(workload.pods) < replicas) {
+    server_.Apply("pods", workload.pods.emplace_back(fmt::format("{}-{}", name, ++pods_made_)),
+                  nlohmann::json::parse(fmt::format(R"({{"metadata": {{"labels": {{"app": "{0}"}}}},
+        "spec": {{"containers": [{{"name": "app", "resources": {{"requests": {{"cpu": "1"}}}}}}]}},
+        "status": {{"phase": "Running", "startTime": "{1}", "conditions": [
+          {{"type": "Ready", "status": "True", "lastTransitionTime": "{1}"}}]}}}})",
+                                                    name, started)));
+  }
+  server_.Apply("deployments", name, {{"status", {{"replicas", replicas}}}});
+}
+
+void FakeWorkloads::Tick() {
+  timer_.FireAfter(std::chrono::seconds{1});
+  for (auto& [name, workload] : workloads_) SyncPods(name, workload);
+  if (loop_.now() - scraped_at_ < kScrapePeriod) return;
+  scraped_at_ = loop_.now();
+  scrape_.clear();
+  const std::string now = FormatTimestamp(loop_.system_time());
+  for (const auto& [name, workload] : workloads_) {
+    for (const std::string& pod : workload.pods) {
+      // A little under a whole number of pods, so that rounding cannot change what is needed.
+      scrape_[pod] = fmt::format(
+          R"({{"metadata":{{"name":"{}","namespace":"default"}},"timestamp":"{}","window":"5s",)"
+          R"("containers":[{{"name":"app","usage":{{"cpu":"{}m"}}}}]}})",
+          pod, now, (workload.demand * 500 - 50) / std::ssize(workload.pods));
+    }
+  }
+}
+
+std::string FakeWorkloads::ServeMetrics(std::string_view path) const {
+  const std::string_view name = path.substr(path.rfind('/') + 1);
+  if (path.starts_with("/apis/external")) {
+    return fmt::format(R"({{"items":[{{"value":"{}"}}]}})",
+                       std::max(workloads_.find(name)->second.demand * 100 - 10, 0));
+  }
+  if (const auto found = scrape_.find(name); found != scrape_.end()) return found->second;
+  if (name != "pods" && name != "nodes") return "";
+  std::string items;
+  for (const auto& [pod, item] : scrape_) {
+    if (name == "pods") items += (items.empty() ? "" : ",") + item;
+  }
+  return R"({"items":[)" + items + "]}";
+}
+
+}  // namespace ballast::test
