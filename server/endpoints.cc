@@ -11,10 +11,11 @@ void WriteAutoscalers(GaugeWriter& gauges, const controller::AutoscalerControlle
   // `write(reconciler, labels)`, for those that this process has decided on.
   const auto family = [&](std::string_view name, std::string_view help, const auto& write) {
     gauges.Begin(name, help);
-    for (const auto& [object, each] : autoscaling.reconcilers()) {
+    for (const auto& [uid, each] : autoscaling.reconcilers()) {
       if (each.status() == nullptr) continue;
-      write(each,
-            {{"kind", NameOf(object->kind)}, {"namespace", each.ns()}, {"name", object->name}});
+      write(each, {{"kind", NameOf(each.object().kind)},
+                   {"namespace", each.ns()},
+                   {"name", each.object().name}});
     }
   };
   const auto counts = [&](std::string_view name, std::string_view help,

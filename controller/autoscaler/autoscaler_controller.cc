@@ -18,11 +18,13 @@ AutoscalerController::AutoscalerController(InputSources sources, const Signal<>&
                {cluster_.client(), "horizontal-pod-autoscaler"},
                {cluster_.loop(), options.max_scale_writes}},
       builtin_(cluster_.loop(), options.settings.sync_period, [this] { OnBuiltinChange(); }) {
-  subscriptions_ = {availability.Subscribe([this] { availability_timer_.FireBy({}); }),
-                    cluster_.owners().contended().Subscribe([this](cluster::TargetOwner other) {
-                      if (Reconciler* reconciler = FindIn(reconcilers_, other.autoscaler))
-                        reconciler->Enqueue();
-                    })};
+  subscriptions_ = {
+      availability.Subscribe([this] { availability_timer_.FireBy({}); }),
+      cluster_.owners().contended().Subscribe([this](cluster::TargetOwner other) {
+        if (other.autoscaler == nullptr) return;
+        if (Reconciler* reconciler = FindIn(reconcilers_, HashName(other.autoscaler->uid)))
+          reconciler->Enqueue();
+      })};
   for (const AutoscalerKind kind : kube::kAutoscalerKinds) {
     // Native HPAs are cached even if we do not act on them, because an Autoscaler must not fight
     // one.
@@ -43,13 +45,12 @@ const kube::CacheState& AutoscalerController::StateOf(AutoscalerKind kind) const
 void AutoscalerController::OnObject(std::string_view ns, const kube::AutoscalerObject* before,
                                     const kube::AutoscalerObject* after) {
   if (before != nullptr && (after == nullptr || after->uid != before->uid)) {
-    const kube::AutoscalerObject* stored = after != nullptr ? after : before;
-    shadow_.Forget(stored);
-    reconcilers_.erase(stored);
+    shadow_.Forget(after != nullptr ? after : before);
+    reconcilers_.erase(HashName(before->uid));
   }
   if (after == nullptr) return;
 
-  const auto [entry, is_new] = reconcilers_.try_emplace(after, context_, ns, *after);
+  const auto [entry, is_new] = reconcilers_.try_emplace(HashName(after->uid), context_, ns, *after);
   Reconciler& reconciler = entry->second;
   const bool stock_wrote = after->kind == AutoscalerKind::kNative && after->stock_wrote_at &&
                            (is_new || after->stock_wrote_at != before->stock_wrote_at);
@@ -73,9 +74,9 @@ void AutoscalerController::OnAvailability() {
         StateOf(AutoscalerKind::kCustom).health.pending())
       return;
     started_ = true;
-    for (auto& [object, reconciler] : reconcilers_) reconciler.OnSpecChanged();
+    for (auto& [uid, reconciler] : reconcilers_) reconciler.OnSpecChanged();
   }
-  for (auto& [object, reconciler] : reconcilers_) {
+  for (auto& [uid, reconciler] : reconcilers_) {
     UpdateActivity(reconciler);
     reconciler.OnAvailability();
   }
@@ -88,16 +89,16 @@ void AutoscalerController::UpdateActivity(Reconciler& reconciler) const {
 }
 
 void AutoscalerController::OnBuiltinChange() {
-  for (auto& [object, reconciler] : reconcilers_) {
+  for (auto& [uid, reconciler] : reconcilers_) {
     UpdateActivity(reconciler);
-    if (object->kind == AutoscalerKind::kNative) reconciler.Reset();
+    if (reconciler.object().kind == AutoscalerKind::kNative) reconciler.Reset();
   }
 }
 
 void AutoscalerController::SetLeadership(Leadership leadership) {
   leading_ = leadership != Leadership::kLost;
   if (!leading_) shadow_.ForgetAll();
-  for (auto& [object, reconciler] : reconcilers_) {
+  for (auto& [uid, reconciler] : reconcilers_) {
     if (leadership == Leadership::kGained) reconciler.Reset();
     UpdateActivity(reconciler);
   }

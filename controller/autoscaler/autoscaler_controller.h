@@ -32,7 +32,7 @@ class AutoscalerController final : public Controller {
   // Whether the first lists of autoscalers have ended, and so the other caches are acquired.
   [[nodiscard]] bool started() const { return started_; }
   [[nodiscard]] bool standing_back() const { return builtin_.standing_back(); }
-  // By the cached object.
+  // By UID.
   [[nodiscard]] const auto& reconcilers() const { return reconcilers_; }
 
  private:
@@ -48,7 +48,7 @@ class AutoscalerController final : public Controller {
   ReconcilerContext context_;
   BuiltinHpaDetector builtin_;
   Shadow shadow_{context_};
-  std::unordered_map<const kube::AutoscalerObject*, Reconciler> reconcilers_;
+  std::unordered_map<NameHash, Reconciler> reconcilers_;
   bool started_ = false;
   bool leading_ = false;
   Timer availability_timer_{cluster_.loop(), [this] { OnAvailability(); }};
