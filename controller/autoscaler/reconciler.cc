@@ -14,6 +14,9 @@ using recommender::Decision;
 // A scale-up under a policy no longer than this is recorded afterwards, with the status: a
 // successor could not begin much sooner, and the pods are needed now.
 constexpr std::chrono::seconds kMinFailoverTime{15};
+// A change is dated when it is confirmed. If that came late, the change may be much older, and must
+// not add to what a policy allows in the other direction.
+constexpr std::chrono::seconds kMaxDatingError{2};
 // The watch may not show new deletion costs yet, and a refused one must not be tried for ever.
 constexpr std::chrono::seconds kDeletionCostsLast{5};
 
@@ -225,7 +228,10 @@ void Reconciler::OnScaleOutcome(cluster::ScaleWriter::Outcome outcome,
     if (pending_->change.to == 0) recommender::ReportScaledToZero(status_.conditions, time.wall);
     return ReportScaleFailure(error);
   }
-  if (outcome == kWritten) RecordScaleChange(history_, pending_->change, time.instant);
+  if (outcome == kWritten) {
+    RecordScaleChange(history_, pending_->change, time.instant);
+    history_.events.back().certain = time.instant - pending_->reconcile_began < kMaxDatingError;
+  }
   if (outcome == kWritten || outcome == kFailed) {
     status_.scale_events = StoreEvents(history_.events, time);
     outcome == kWritten ? ReportRescale(time) : ReportScaleFailure(error);

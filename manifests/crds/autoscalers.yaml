@@ -329,4 +329,4 @@ spec:
                   properties:
                     time: *time
                     change: {type: integer, format: int32}
-                    unconfirmed: {type: boolean, description: Recorded ahead of a write that may not have happened.}
+                    unconfirmed: {type: boolean, description: The write may not have happened or may be older than its time.}

@@ -98,6 +98,18 @@ TEST_F(ReconcilerTest, AnUnknownOutcomeKeepsItsIntentForTheNextProcess) {
   EXPECT_EQ(workloads.Replicas("web"), 2);
 }
 
+TEST_F(ReconcilerTest, AScaleDownThatIsConfirmedLateAddsNothingToTheScaleUpPolicy) {
+  Autoscale(OnePodAMinute("scaleUp"));
+  Start();
+  Inject("", "/scale", {.lose_reply = true});
+  workloads.SetDemand("web", 2);
+  loop.Run(70s);
+  Heal();
+  workloads.SetDemand("web", 10);
+  RunReconciles(50s);
+  EXPECT_EQ(ScaleWrites(), (Lines{"scale 2", "scale 3"}));
+}
+
 TEST_F(ReconcilerTest, AnUnknownOutcomeFreesItsSlotForOthers) {
   options.autoscaling.max_scale_writes = 1;
   workloads.Deploy("api", 4);
