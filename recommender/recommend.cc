@@ -1,6 +1,6 @@
 #include "recommender/recommend.h"
 
-#include "recommender/forecaster.h"
+#include "recommender/forecast/forecaster.h"
 
 namespace ballast::recommender {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "recommender/forecaster.h"
+#include "recommender/forecast/forecaster.h"
 #include "replay/simulated_pods.h"
 
 namespace ballast::replay {

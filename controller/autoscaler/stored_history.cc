@@ -1,7 +1,7 @@
 #include "controller/autoscaler/stored_history.h"
 
 #include "encoding/base64.h"
-#include "recommender/forecast_state.h"
+#include "recommender/forecast/state.h"
 
 namespace ballast::controller {
 namespace {

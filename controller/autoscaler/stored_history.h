@@ -6,7 +6,7 @@
 #include "api/autoscaler.h"
 #include "api/status.h"
 #include "kube/codec/autoscaler.h"
-#include "recommender/forecaster.h"
+#include "recommender/forecast/forecaster.h"
 #include "recommender/history.h"
 
 // What a restart must know lives on the autoscaler object, and errs toward holding.

@@ -1,4 +1,4 @@
-#include "recommender/forecast_state.h"
+#include "recommender/forecast/state.h"
 #include "test/e2e/fixture.h"
 
 namespace ballast::test {

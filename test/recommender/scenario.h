@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "recommender/forecaster.h"
+#include "recommender/forecast/forecaster.h"
 
 namespace ballast::recommender {
 

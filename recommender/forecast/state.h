@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "api/result.h"
-#include "recommender/forecaster.h"
+#include "recommender/forecast/forecaster.h"
 
 namespace ballast::recommender {
 

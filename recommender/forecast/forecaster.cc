@@ -1,4 +1,4 @@
-#include "recommender/forecaster.h"
+#include "recommender/forecast/forecaster.h"
 
 #include <algorithm>
 #include <cmath>

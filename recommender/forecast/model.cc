@@ -1,4 +1,4 @@
-#include "recommender/forecast_model.h"
+#include "recommender/forecast/model.h"
 
 #include <algorithm>
 #include <cmath>

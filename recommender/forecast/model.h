@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "recommender/demand_log.h"
+#include "recommender/forecast/demand_log.h"
 
 namespace ballast::recommender {
 

@@ -2,8 +2,8 @@
 
 #include <deque>
 
-#include "recommender/forecast_model.h"
-#include "recommender/total_demand.h"
+#include "recommender/forecast/model.h"
+#include "recommender/forecast/total_demand.h"
 
 namespace ballast::recommender {
 

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "recommender/forecast_state.h"
+#include "recommender/forecast/state.h"
 #include "recommender/report.h"
 #include "test/recommender/scenario.h"
 

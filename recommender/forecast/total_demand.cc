@@ -1,4 +1,4 @@
-#include "recommender/total_demand.h"
+#include "recommender/forecast/total_demand.h"
 
 #include "recommender/pod_class.h"
 #include "recommender/stable_hash.h"

@@ -1,4 +1,4 @@
-#include "recommender/demand_log.h"
+#include "recommender/forecast/demand_log.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "recommender/forecast_state.h"
+#include "recommender/forecast/state.h"
 
 #include <gmock/gmock.h>
 
@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 // It stands for what is in users' clusters, so it must never be made again.
 std::string SavedSample() {
   std::ostringstream bytes;
-  bytes << std::ifstream(BALLAST_SOURCE_DIR "/test/recommender/forecast_state_v1.bin").rdbuf();
+  bytes << std::ifstream(BALLAST_SOURCE_DIR "/test/recommender/forecast/state_v1.bin").rdbuf();
   return bytes.str();
 }
 
