@@ -128,8 +128,8 @@ FlagGroup RebalanceMoveFlags() {
            "headroom-weight", "balance-weight"}};
 }
 
-controller::RebalanceController::Options TakeRebalancing(FlagChecks& checks,
-                                                         const std::string& scope) {
+controller::RebalanceController::Options TakeRebalancerOptions(FlagChecks& checks,
+                                                               const std::string& scope) {
   const auto count = [&](std::string_view flag, int value) {
     return checks.TakeBetween(flag, value, 0, 1'000'000);
   };

@@ -10,7 +10,7 @@ namespace ballast::cmd {
 [[nodiscard]] FlagGroup RebalanceMoveFlags();
 
 // A `scope` narrows the pods that may move to that namespace.
-[[nodiscard]] controller::RebalanceController::Options TakeRebalancing(FlagChecks& checks,
-                                                                       const std::string& scope);
+[[nodiscard]] controller::RebalanceController::Options TakeRebalancerOptions(
+    FlagChecks& checks, const std::string& scope);
 
 }  // namespace ballast::cmd

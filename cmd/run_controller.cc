@@ -92,35 +92,34 @@ cluster::ClusterSet::Options TakeClusterOptions(FlagChecks& checks, Duration syn
           .member_kubeconfig = FLAGS_member_kubeconfig};
 }
 
-void TakePlacementOptions(FlagChecks& checks, bool serves_extender, Manager::Options& options) {
-  controller::RebalanceController::Options rebalancing =
-      TakeRebalancing(checks, options.autoscaling.scope);
+void TakeSchedulingOptions(FlagChecks& checks, bool serves_extender, Manager::Options& options) {
+  controller::RebalanceController::Options rebalancer =
+      TakeRebalancerOptions(checks, options.autoscalers.scope);
   checks.Require(
       FLAGS_rebalance == "off" || FLAGS_rebalance == "report" || FLAGS_rebalance == "evict",
       "rebalance", '"' + FLAGS_rebalance + "\" is not off, report or evict");
-  checks.Require(serves_extender || rebalancing.planning.steering == rebalancer::Steering::kTaints,
+  checks.Require(serves_extender || rebalancer.planning.steering == rebalancer::Steering::kTaints,
                  "rebalance-steering", "extender needs --extender-bind-address");
-  rebalancing.evict = FLAGS_rebalance == "evict" && !FLAGS_dry_run;
-  rebalancing.serves_extender = serves_extender;
-  rebalancing.interval =
+  rebalancer.evict = FLAGS_rebalance == "evict" && !FLAGS_dry_run;
+  rebalancer.serves_extender = serves_extender;
+  rebalancer.interval =
       checks.TakeDuration("rebalance-interval", FLAGS_rebalance_interval, std::chrono::seconds{1});
-  options.spreading = {{checks.TakeDuration("spread-patience", FLAGS_spread_patience),
-                        checks.TakeDuration("spread-retry-after", FLAGS_spread_retry_after)},
-                       rebalancing.planning.weights};
-  if (FLAGS_rebalance != "off" || serves_extender) options.rebalancing = std::move(rebalancing);
+  options.spreads = {{checks.TakeDuration("spread-patience", FLAGS_spread_patience),
+                      checks.TakeDuration("spread-retry-after", FLAGS_spread_retry_after)},
+                     rebalancer.planning.weights};
+  if (FLAGS_rebalance != "off" || serves_extender) options.rebalancer = std::move(rebalancer);
 }
 
 Manager::Options TakeControllerOptions(FlagChecks& checks, bool serves_extender) {
   Manager::Options options{
-      .autoscaling = {TakeSettings(checks), TakeNamespace(checks), FLAGS_native_hpa, FLAGS_dry_run,
-
+      .autoscalers = {TakeSettings(checks), TakeNamespace(checks), FLAGS_native_hpa, FLAGS_dry_run,
                       checks.TakeBetween("concurrent-scale-writes", FLAGS_concurrent_scale_writes,
                                          1, 10'000)},
       .status_refreshes_per_second =
           checks.TakeBetween("status-refresh-qps", FLAGS_status_refresh_qps, 0.001, 1e6)};
-  options.clusters = TakeClusterOptions(checks, options.autoscaling.settings.sync_period);
-  TakePlacementOptions(checks, serves_extender, options);
-  const kube::LeaseSettings lease = TakeLease(checks, options.autoscaling.scope);
+  options.clusters = TakeClusterOptions(checks, options.autoscalers.settings.sync_period);
+  TakeSchedulingOptions(checks, serves_extender, options);
+  const kube::LeaseSettings lease = TakeLease(checks, options.autoscalers.scope);
   if (FLAGS_leader_elect) options.lease = lease;
   return options;
 }
@@ -189,7 +188,7 @@ int RunController(const std::vector<std::string>& /*operands*/) {
     return response;
   };
   const auto serve_extender = [&](const http::IncomingRequest& request) {
-    return server::ServeExtender(manager->rebalancing()->loads().get(), request);
+    return server::ServeExtender(manager->rebalancer()->loads().get(), request);
   };
   // All in one turn of the loop, so that nothing is sent before the ports are known to be ours.
   const auto start = [&](kube::Client& client) -> Result<Subscription> {

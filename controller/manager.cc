@@ -14,18 +14,18 @@ constexpr std::chrono::seconds kMaxCleanupTime{10};
 Manager::Manager(kube::Client& client, metrics::Source& metrics, const Options& options)
     : clusters_(client, options.clusters),
       statuses_(client, options.status_refreshes_per_second),
-      rebalancing_(options.rebalancing ? std::make_unique<RebalanceController>(
-                                             clusters_, statuses_, telemetry_, *options.rebalancing)
-                                       : nullptr),
-      autoscaling_({clusters_.local(), metrics, SpreadPodSources(clusters_)},
-                   clusters_.availability(), rebalancing_.get(), statuses_, telemetry_,
-                   options.autoscaling),
-      spreading_(clusters_, statuses_, telemetry_, options.autoscaling.scope, options.spreading),
-      controllers_{&autoscaling_},
+      rebalancer_(options.rebalancer ? std::make_unique<RebalanceController>(
+                                           clusters_, statuses_, telemetry_, *options.rebalancer)
+                                     : nullptr),
+      autoscalers_({clusters_.local(), metrics, SpreadPodSources(clusters_)},
+                   clusters_.availability(), rebalancer_.get(), statuses_, telemetry_,
+                   options.autoscalers),
+      spreads_(clusters_, statuses_, telemetry_, options.autoscalers.scope, options.spreads),
+      controllers_{&autoscalers_},
       stop_timer_(client.loop(), [this] { ContinueStopping(); }) {
-  const bool dry_run = options.autoscaling.dry_run;
-  if (!dry_run) controllers_.push_back(&spreading_);
-  if (rebalancing_) controllers_.push_back(rebalancing_.get());
+  const bool dry_run = options.autoscalers.dry_run;
+  if (!dry_run) controllers_.push_back(&spreads_);
+  if (rebalancer_) controllers_.push_back(rebalancer_.get());
   client.Observe([this](const kube::Request& request, int status) {
     telemetry_.CountRequest(request, status);
   });
@@ -82,7 +82,7 @@ std::string Manager::Unready() {
       waiting += '\n';
     }
   }
-  if (waiting.empty() && !autoscaling_.started()) waiting = "starting\n";
+  if (waiting.empty() && !autoscalers_.started()) waiting = "starting\n";
   was_ready_ = waiting.empty();
   return waiting;
 }

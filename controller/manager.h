@@ -10,10 +10,10 @@ namespace ballast::controller {
 class Manager {
  public:
   struct Options {
-    AutoscalerController::Options autoscaling;
+    AutoscalerController::Options autoscalers;
     cluster::ClusterSet::Options clusters;
-    SpreadController::Options spreading;
-    std::optional<RebalanceController::Options> rebalancing;
+    SpreadController::Options spreads;
+    std::optional<RebalanceController::Options> rebalancer;
     std::optional<kube::LeaseSettings> lease;
     double status_refreshes_per_second = 5;
   };
@@ -30,9 +30,9 @@ class Manager {
 
   [[nodiscard]] bool leading() const { return !election_ || election_->IsLeader(); }
   [[nodiscard]] cluster::ClusterCache& cluster() { return clusters_.local(); }
-  [[nodiscard]] const AutoscalerController& autoscaling() const { return autoscaling_; }
+  [[nodiscard]] const AutoscalerController& autoscalers() const { return autoscalers_; }
   // Null if it is off.
-  [[nodiscard]] const RebalanceController* rebalancing() const { return rebalancing_.get(); }
+  [[nodiscard]] const RebalanceController* rebalancer() const { return rebalancer_.get(); }
   [[nodiscard]] const Telemetry& telemetry() const { return telemetry_; }
 
  private:
@@ -42,9 +42,9 @@ class Manager {
   Telemetry telemetry_;
   cluster::ClusterSet clusters_;
   StatusQueue statuses_;
-  std::unique_ptr<RebalanceController> rebalancing_;
-  AutoscalerController autoscaling_;
-  SpreadController spreading_;
+  std::unique_ptr<RebalanceController> rebalancer_;
+  AutoscalerController autoscalers_;
+  SpreadController spreads_;
   std::vector<Controller*> controllers_;
   std::optional<kube::LeaderElection> election_;
   bool was_ready_ = false;

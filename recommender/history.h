@@ -32,8 +32,8 @@ struct SpentReading {
 
 // What one autoscaler remembers between reconciles. Entries are oldest first.
 struct History {
-  bool initialized =
-      false;  // False until the first reconcile, whose count then holds for one window.
+  // False until the first reconcile, whose count then holds for one window.
+  bool initialized = false;
   bool scaled_to_zero = false;
   std::vector<Proposal> proposals;
   std::vector<ScaleEvent> events;

@@ -7,11 +7,11 @@ namespace {
 
 using controller::Reconciler;
 
-void WriteAutoscalers(GaugeWriter& gauges, const controller::AutoscalerController& autoscaling) {
+void WriteAutoscalers(GaugeWriter& gauges, const controller::AutoscalerController& autoscalers) {
   // `write(reconciler, labels)`, for those that this process has decided on.
   const auto family = [&](std::string_view name, std::string_view help, const auto& write) {
     gauges.Begin(name, help);
-    for (const auto& [uid, each] : autoscaling.reconcilers()) {
+    for (const auto& [uid, each] : autoscalers.reconcilers()) {
       if (each.status() == nullptr) continue;
       write(each, {{"kind", NameOf(each.object().kind)},
                    {"namespace", each.ns()},
@@ -111,9 +111,9 @@ void WriteCaches(GaugeWriter& gauges, controller::Manager& manager) {
     gauges.Add(Seconds(manager.cluster().loop().now() - worst.heard_at), {{"cache", name}});
 }
 
-void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController& rebalancing) {
+void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController& rebalancer) {
   using enum rebalancer::NodeClass;
-  const rebalancer::Plan& plan = rebalancing.plan();
+  const rebalancer::Plan& plan = rebalancer.plan();
   gauges.Begin("ballast_rebalancer_nodes", "Nodes by their load over the window.");
   for (const rebalancer::NodeClass each : {kUnmeasured, kLow, kNormal, kHigh}) {
     const auto count =
@@ -129,9 +129,9 @@ void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController&
   gauge("ballast_rebalancer_planned_moves", "Moves that the latest plan calls for.",
         std::ssize(plan.moves) + std::ssize(plan.later));
   gauge("ballast_rebalancer_moves_in_flight", "Evicted pods whose replacements are not ready.",
-        rebalancing.evictor().CountInFlight());
+        rebalancer.evictor().CountInFlight());
   gauge("ballast_rebalancer_tainted_nodes", "Nodes that carry our taint.",
-        rebalancing.taints().CountTainted());
+        rebalancer.taints().CountTainted());
 }
 
 std::string RenderMetrics(controller::Manager& manager) {
@@ -143,10 +143,10 @@ std::string RenderMetrics(controller::Manager& manager) {
   gauges.Add(manager.leading() ? 1 : 0);
   gauges.Begin("ballast_standing_back",
                "1 while the stock controller is seen acting on native HPAs.");
-  gauges.Add(manager.autoscaling().standing_back() ? 1 : 0);
+  gauges.Add(manager.autoscalers().standing_back() ? 1 : 0);
   WriteCaches(gauges, manager);
-  if (manager.rebalancing() != nullptr) WriteRebalancer(gauges, *manager.rebalancing());
-  WriteAutoscalers(gauges, manager.autoscaling());
+  if (manager.rebalancer() != nullptr) WriteRebalancer(gauges, *manager.rebalancer());
+  WriteAutoscalers(gauges, manager.autoscalers());
   return page;
 }
 

@@ -18,7 +18,7 @@ constexpr std::int64_t kPointsForSelection = std::int64_t{1} << 43;
 struct MemberInfo {
   const SpreadMember* spec;
   const MemberState* state;
-  SpreadHistory::Member* memory;
+  SpreadHistory::Member* history;
   SpreadPlan::Member* plan;
   Recipient recipient;
 
@@ -36,27 +36,27 @@ struct GroupInfo {
 // Works out how many replicas a member can be given, and whether it is impaired.
 void AssessHealth(MemberInfo& member, const SpreadOptions& options, Instant now) {
   const MemberState& state = *member.state;
-  SpreadHistory::Member& memory = *member.memory;
+  SpreadHistory::Member& history = *member.history;
   const bool unhealthy = !state.reachable || state.stuck > 0;
-  memory.unhealthy_since =
-      unhealthy ? std::optional(memory.unhealthy_since.value_or(now)) : std::nullopt;
-  const bool lasting = unhealthy && now - *memory.unhealthy_since >= options.patience;
+  history.unhealthy_since =
+      unhealthy ? std::optional(history.unhealthy_since.value_or(now)) : std::nullopt;
+  const bool lasting = unhealthy && now - *history.unhealthy_since >= options.patience;
   Recipient& recipient = member.recipient;
   recipient.reachable = state.reachable;
   if (!state.reachable) {
     recipient.impaired = lasting;
-    recipient.available = lasting ? 0 : std::min(state.replicas, memory.share);
+    recipient.available = lasting ? 0 : std::min(state.replicas, history.share);
     return;
   }
   const int running = std::max(state.replicas - state.stuck, 0);
   if (lasting) {
-    memory.limited_until = now + options.retry_after;
-    memory.limit = running;
+    history.limited_until = now + options.retry_after;
+    history.limit = running;
   }
   // Stuck pods override the estimate of room: some constraint that is not modelled blocks them.
-  recipient.impaired = memory.limited_until && now < *memory.limited_until;
+  recipient.impaired = history.limited_until && now < *history.limited_until;
   recipient.available =
-      recipient.impaired ? std::max(memory.limit, state.ready)
+      recipient.impaired ? std::max(history.limit, state.ready)
                          : Saturate<int>(Int128{state.replicas} + state.room.value_or(kUnlimited));
 }
 
@@ -65,11 +65,11 @@ void AssessHealth(MemberInfo& member, const SpreadOptions& options, Instant now)
 void ReturnDisplaced(std::span<MemberInfo* const> members) {
   auto host = members.begin();
   for (MemberInfo* member : members) {
-    int& displaced = member->memory->displaced;
+    int& displaced = member->history->displaced;
     Recipient& recipient = member->recipient;
     while (displaced > 0 && !recipient.impaired && recipient.held < recipient.available &&
            host != members.end()) {
-      int& absorbed = (*host)->memory->absorbed;
+      int& absorbed = (*host)->history->absorbed;
       int& host_held = (*host)->recipient.held;
       if (absorbed == 0 || host_held == 0) {
         ++host;
@@ -88,7 +88,7 @@ void ReturnDisplaced(std::span<MemberInfo* const> members) {
 class SpreadPlanner {
  public:
   SpreadPlanner(const SpreadSpec& spec, std::string_view uid, std::span<const MemberState> states,
-                const SpreadHistory& memory)
+                const SpreadHistory& history)
       : spec_(spec) {
     plan_.members.resize(states.size());
     const bool weighted =
@@ -96,10 +96,10 @@ class SpreadPlanner {
         std::ranges::any_of(spec.members, [](const auto& member) { return member.weight > 0; });
     for (std::size_t index = 0; index < states.size(); ++index) {
       const SpreadMember& member = spec.members[index];
-      const auto known = memory.members.find(member.name);
-      SpreadHistory::Member& kept = plan_.memory.members[member.name];
-      kept = known == memory.members.end() ? SpreadHistory::Member{states[index].replicas}
-                                           : known->second;
+      const auto known = history.members.find(member.name);
+      SpreadHistory::Member& kept = plan_.history.members[member.name];
+      kept = known == history.members.end() ? SpreadHistory::Member{states[index].replicas}
+                                            : known->second;
       members_.push_back({&member,
                           &states[index],
                           &kept,
@@ -109,7 +109,7 @@ class SpreadPlanner {
     std::ranges::sort(members_, {},
                       [](const MemberInfo& each) { return std::string_view(each.spec->name); });
     if (ReversesTies(uid)) std::ranges::reverse(members_);
-    FormGroups(memory);
+    FormGroups(history);
   }
 
   SpreadPlan Run(const SpreadOptions& options, Instant now) && {
@@ -125,7 +125,7 @@ class SpreadPlanner {
   }
 
  private:
-  void FormGroups(const SpreadHistory& memory) {
+  void FormGroups(const SpreadHistory& history) {
     std::map<std::string_view, std::size_t> numbers;
     for (MemberInfo& member : members_) {
       const auto [entry, added] = numbers.try_emplace(member.spec->group, groups_.size());
@@ -136,7 +136,8 @@ class SpreadPlanner {
       member.recipient.group = entry->second;
       GroupInfo& group = groups_[entry->second];
       group.members.push_back(&member);
-      if (const auto known = memory.groups.find(member.spec->group); known != memory.groups.end()) {
+      if (const auto known = history.groups.find(member.spec->group);
+          known != history.groups.end()) {
         group.selection = known->second;
       } else if (member.state->replicas > 0) {
         group.selection = Selection::kSelected;
@@ -195,7 +196,7 @@ class SpreadPlanner {
       } else if (substituting && selected) {
         selection = Selection::kSubstitute;
       }
-      plan_.memory.groups[plan_.groups[index].name] = selection;
+      plan_.history.groups[plan_.groups[index].name] = selection;
     }
   }
 
@@ -224,14 +225,14 @@ class SpreadPlanner {
     for (MemberInfo& member : members_) {
       const int loss = member.recipient.held - member.plan->share;
       if (!member.recipient.impaired || loss <= 0) continue;
-      member.memory->displaced = Saturate<int>(Int128{member.memory->displaced} + loss);
+      member.history->displaced = Saturate<int>(Int128{member.history->displaced} + loss);
       moved += loss;
     }
     for (MemberInfo& member : members_) {
       const auto taken =
           std::clamp<std::int64_t>(member.plan->share - member.recipient.held, 0, moved);
-      member.memory->absorbed =
-          Saturate<int>(std::min<Int128>(member.memory->absorbed + taken, member.plan->share));
+      member.history->absorbed =
+          Saturate<int>(std::min<Int128>(member.history->absorbed + taken, member.plan->share));
       moved -= taken;
     }
   }
@@ -242,15 +243,15 @@ class SpreadPlanner {
     bool anywhere = false;
     for (MemberInfo& member : members_) {
       const MemberState& state = *member.state;
-      SpreadHistory::Member& memory = *member.memory;
-      memory.share = member.plan->share;
-      memory.seen_ready =
-          state.reachable ? std::min(std::max(memory.seen_ready, state.ready), memory.share) : 0;
-      if (!state.reachable || state.replicas <= memory.share)
-        awaited += memory.share - memory.seen_ready;
-      anywhere = anywhere || memory.share > 0;
+      SpreadHistory::Member& history = *member.history;
+      history.share = member.plan->share;
+      history.seen_ready =
+          state.reachable ? std::min(std::max(history.seen_ready, state.ready), history.share) : 0;
+      if (!state.reachable || state.replicas <= history.share)
+        awaited += history.share - history.seen_ready;
+      anywhere = anywhere || history.share > 0;
       member.plan->impaired = member.recipient.impaired;
-      member.plan->replicas = state.reachable ? memory.share : state.replicas;
+      member.plan->replicas = state.reachable ? history.share : state.replicas;
     }
     if (!anywhere) plan_.unplaced = awaited = spec_.replicas;
     // Pods that serve are kept before pods that do not.
@@ -276,9 +277,9 @@ class SpreadPlanner {
 }  // namespace
 
 SpreadPlan PlanSpread(const SpreadSpec& spec, std::string_view uid,
-                      std::span<const MemberState> states, const SpreadHistory& memory,
+                      std::span<const MemberState> states, const SpreadHistory& history,
                       const SpreadOptions& options, Instant now) {
-  return SpreadPlanner(spec, uid, states, memory).Run(options, now);
+  return SpreadPlanner(spec, uid, states, history).Run(options, now);
 }
 
 }  // namespace ballast::spread

@@ -64,13 +64,13 @@ struct SpreadPlan {
   std::int64_t unplaced = 0;    // Replicas that are assigned but fit nowhere.
   bool too_few_groups = false;  // Fewer than minGroups can be used.
   bool shifting = false;        // A member is held over its share until others are ready.
-  SpreadHistory memory;
+  SpreadHistory history;
 };
 
 // Decides the members' next counts for a valid `spec`. `states` follow the order of its members.
 [[nodiscard]] SpreadPlan PlanSpread(const SpreadSpec& spec, std::string_view uid,
                                     std::span<const MemberState> states,
-                                    const SpreadHistory& memory, const SpreadOptions& options,
+                                    const SpreadHistory& history, const SpreadOptions& options,
                                     Instant now);
 
 }  // namespace ballast::spread

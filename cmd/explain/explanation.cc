@@ -49,13 +49,14 @@ bool UseStoredReading(const Evidence& evidence, std::size_t index, Reading& read
 void RestoreLastChange(const RecommenderInput& input, const AutoscalerStatus& status,
                        History& history, std::vector<Finding>& unknowns) {
   if (!status.last_scale_time || history.events.size() == status.scale_events.size()) return;
-  recommender::ScaleEvent& step = history.events.back();
+  recommender::ScaleEvent& change = history.events.back();
   const auto may_bind = [&](bool rising) {
-    return input.now.instant - step.at < MaxPolicyPeriod(input.spec.behavior, rising, input.rules);
+    return input.now.instant - change.at <
+           MaxPolicyPeriod(input.spec.behavior, rising, input.rules);
   };
   if (!may_bind(true) && !may_bind(false)) return;
   if (status.conditions.HasReason(kScalingLimited, NameOf(recommender::Limit::kScaleUpRate)))
-    step.change = std::numeric_limits<int>::max();
+    change.change = std::numeric_limits<int>::max();
   unknowns.push_back(
       {"StepSizeUnknown", fmt::format("the size of the step at {} is not recorded, so a policy may "
                                       "allow more or less than is shown",
@@ -106,7 +107,7 @@ Decision DecideWithStoredHistory(const RecommenderInput& input, const Autoscaler
   RestoreLastChange(input, status, history, unknowns);
   RestoreFailures(input, status, history);
   Decision unheld = Recommend(input, history);
-  // Where a bound or policy allows no step anyway, the window is beside the point.
+  // Where a bound or policy allows no change anyway, the window does not matter.
   if (unheld.verdict != Decision::Verdict::kComputed || unheld.limited.replicas == unheld.current)
     return unheld;
   RestoreWindow(input, status, unheld.proposal > unheld.current, history, unknowns);

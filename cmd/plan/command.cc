@@ -48,7 +48,7 @@ class PlanSession {
 
 int RunPlan(const std::vector<std::string>& /*operands*/) {
   FlagChecks checks;
-  const auto options = TakeRebalancing(checks, TakeNamespace(checks));
+  const auto options = TakeRebalancerOptions(checks, TakeNamespace(checks));
   const kube::RateLimit limit = TakeRateLimit(checks);
   const bool json = TakeJsonOutput(checks);
   if (checks.error()) return Fail(kExitUsage, *checks.error());

@@ -26,12 +26,12 @@ void DeclareRules(Telemetry& telemetry) {
     CountDifferences(telemetry, rule, 0);
 }
 
-bool DecideAlike(const AutoscalerSpec& ours, const AutoscalerSpec& other) {
-  if (&ours == &other) return true;
+bool DecideAlike(const AutoscalerSpec& ours, const AutoscalerSpec& owner) {
+  if (&ours == &owner) return true;
   AutoscalerSpec copy = ours;
-  copy.mode = other.mode;
-  copy.target = other.target;
-  return copy == other;
+  copy.mode = owner.mode;
+  copy.target = owner.target;
+  return copy == owner;
 }
 
 bool Reaches(int count, int from, int to) { return to > from ? count >= to : count <= to; }
@@ -42,7 +42,6 @@ bool Reaches(int count, int from, int to) { return to > from ? count >= to : cou
 // so two periods can lie between equal decisions. The rest is for reading and writing.
 Shadow::Shadow(ReconcilerContext& context)
     : context_(context),
-
       lag_allowance_(2 * context.settings.sync_period +
                      std::max<Duration>(context.settings.sync_period, std::chrono::seconds{3})),
       subscription_(context.reports.Subscribe(std::bind_front(&Shadow::OnReconcile, this))) {}
@@ -71,7 +70,7 @@ Shadow::Comparison& Shadow::ComparisonOf(const Reconciler& reconciler, Instant n
 }
 
 Shadow::Observation Shadow::Observe(const Reconciler& reconciler, const ReconcileReport& report,
-                                    const kube::AutoscalerObject& other, Instant since) const {
+                                    const kube::AutoscalerObject& owner, Instant since) const {
   using Verdict = recommender::Decision::Verdict;
   const recommender::Decision& decision = *report.decision;
   const recommender::RecommenderInput& input = *report.input;
@@ -82,7 +81,7 @@ Shadow::Observation Shadow::Observe(const Reconciler& reconciler, const Reconcil
       .eventual = decision.replicas,
       .held_by_rule = decision.departures.Has(recommender::Departure::kDirection) ||
                       decision.departures.Has(recommender::Departure::kRollout),
-      .other_scaled_at = other.status.last_scale_time};
+      .owner_scaled_at = owner.status.last_scale_time};
   // The count at our first reconcile holds for one window, in place of a history that the other
   // has.
   const Instant first_sight_ends = since + std::max(input.rules.up_window, input.rules.down_window);
@@ -105,7 +104,7 @@ Shadow::Observation Shadow::Observe(const Reconciler& reconciler, const Reconcil
     for (const Sample& sample : input.readings[i].series)
       level->amount += static_cast<double>(sample.value);
   }
-  if (!DecideAlike(input.spec, other.spec)) observation.rules.push_back(kOwnSpecRule);
+  if (!DecideAlike(input.spec, owner.spec)) observation.rules.push_back(kOwnSpecRule);
   for (const recommender::Departure departure : decision.departures.List())
     observation.rules.push_back(NameOf(departure));
   if (decision.verdict == Verdict::kMetricsFailed || decision.verdict == Verdict::kPodsUnknown)
@@ -114,12 +113,12 @@ Shadow::Observation Shadow::Observe(const Reconciler& reconciler, const Reconcil
 }
 
 void Shadow::OnReconcile(const Reconciler& reconciler, const ReconcileReport& report) {
-  const kube::AutoscalerObject* other = OwnerOf(reconciler);
-  if (other == nullptr || report.decision == nullptr) return Forget(&reconciler.object());
+  const kube::AutoscalerObject* owner = OwnerOf(reconciler);
+  if (owner == nullptr || report.decision == nullptr) return Forget(&reconciler.object());
   const Instant now = report.input->now.instant;
   Comparison& comparison = ComparisonOf(reconciler, now);
   const std::optional<Observation> before =
-      std::exchange(comparison.latest, Observe(reconciler, report, *other, comparison.since));
+      std::exchange(comparison.latest, Observe(reconciler, report, *owner, comparison.since));
   const Observation& observation = *comparison.latest;
   const auto direction = [](const Observation& each) {
     return std::tuple(each.generation, each.current, each.replicas <=> each.current);
@@ -129,13 +128,13 @@ void Shadow::OnReconcile(const Reconciler& reconciler, const ReconcileReport& re
       !Reaches(before->eventual, before->current, observation.current)) {
     comparison.suspect = {*before, observation.current, now};
   }
-  if (comparison.suspect) JudgeChange(reconciler, comparison, *other, report);
+  if (comparison.suspect) JudgeChange(reconciler, comparison, *owner, report);
 
   if (observation.replicas == observation.current) {
     if (now >= comparison.open_until) comparison.open_rule = {};
   } else if (now - comparison.differing_since >= lag_allowance_) {
     Report(reconciler, comparison, observation,
-           fmt::format("{} stays at {}", other->Title(), observation.current));
+           fmt::format("{} stays at {}", owner->Title(), observation.current));
   }
   comparison.differs(comparison.open_rule.empty() ? 0 : 1);
 }
@@ -166,11 +165,11 @@ bool Shadow::LagExplains(const SuspectChange& change, const Observation& after,
 }
 
 void Shadow::JudgeChange(const Reconciler& reconciler, Comparison& comparison,
-                         const kube::AutoscalerObject& other, const ReconcileReport& report) {
+                         const kube::AutoscalerObject& owner, const ReconcileReport& report) {
   SuspectChange& change = *comparison.suspect;
   if (LagExplains(change, *comparison.latest, report)) return comparison.suspect.reset();
-  const AutoscalerStatus& status = other.status;
-  if (!change.by_the_owner && status.last_scale_time != change.before.other_scaled_at &&
+  const AutoscalerStatus& status = owner.status;
+  if (!change.by_the_owner && status.last_scale_time != change.before.owner_scaled_at &&
       status.desired_replicas == change.to) {
     change.by_the_owner = true;
     change.on_our_readings = std::ranges::equal(status.metrics, change.before.levels,
@@ -183,7 +182,7 @@ void Shadow::JudgeChange(const Reconciler& reconciler, Comparison& comparison,
   // With no rule to blame, a reading that only the other saw is the likeliest cause.
   if (change.by_the_owner && (!change.before.rules.empty() || change.on_our_readings)) {
     Report(reconciler, comparison, change.before,
-           fmt::format("{} went from {} to {}", other.Title(), change.before.current, change.to));
+           fmt::format("{} went from {} to {}", owner.Title(), change.before.current, change.to));
     comparison.open_until = now + lag_allowance_;
   }
   comparison.suspect.reset();

@@ -7,8 +7,8 @@ namespace ballast::controller {
 // Compares the reconciles that only report with what the target's real autoscaler does, and logs
 // and counts each difference once, with the rule behind it.
 //
-// The two read the metrics at different moments, so either may be a period or two ahead. Whatever
-// that could explain is no difference. Loop only.
+// The two read the metrics at different moments, so either may be a period or two ahead. A
+// difference which that lag could explain is not reported. Loop only.
 class Shadow {
  public:
   explicit Shadow(ReconcilerContext& context);
@@ -24,17 +24,17 @@ class Shadow {
     MetricStatus shown;
   };
 
-  // What one of our reconciles made of the count that it found.
+  // What one of our reconciles decided.
   struct Observation {
     std::int64_t generation = 0;
     int current = 0;
     int replicas = 0;
     int eventual = 0;           // Once the windows and policies that are about to end have ended.
-    bool unsure = false;        // It held for pods that may be ready by the other's reconcile.
+    bool unsure = false;        // It held for pods that may be ready by the owner's reconcile.
     bool held_by_rule = false;  // On these very pods, the stock arithmetic gives another count.
     std::vector<std::optional<MetricLevel>> levels;
     std::vector<std::string_view> rules;  // The likeliest cause of a difference first.
-    std::optional<Timestamp> other_scaled_at;
+    std::optional<Timestamp> owner_scaled_at;
   };
 
   // A change of count that we would not have made, until it is known that lag does not explain it.
@@ -60,16 +60,15 @@ class Shadow {
   [[nodiscard]] const kube::AutoscalerObject* OwnerOf(const Reconciler& reconciler) const;
   Comparison& ComparisonOf(const Reconciler& reconciler, Instant now);
   [[nodiscard]] Observation Observe(const Reconciler& reconciler, const ReconcileReport& report,
-                                    const kube::AutoscalerObject& other, Instant since) const;
+                                    const kube::AutoscalerObject& owner, Instant since) const;
   [[nodiscard]] static bool LagExplains(const SuspectChange& change, const Observation& after,
                                         const ReconcileReport& report);
   void JudgeChange(const Reconciler& reconciler, Comparison& comparison,
-                   const kube::AutoscalerObject& other, const ReconcileReport& report);
+                   const kube::AutoscalerObject& owner, const ReconcileReport& report);
   void Report(const Reconciler& reconciler, Comparison& comparison, const Observation& observation,
               std::string_view what);
 
   ReconcilerContext& context_;
-
   Duration lag_allowance_;
   std::unordered_map<const kube::AutoscalerObject*, Comparison> comparisons_;
   Subscription subscription_;

@@ -32,7 +32,7 @@ recommender::History LoadHistory(const AutoscalerSpec& spec, const AutoscalerSta
     history.events.push_back({InstantOf(event.at, now), event.change, event.certain});
     latest = std::max(latest, event.at);
   }
-  // The stock controller leaves the time of its last step, but not the size.
+  // The stock controller leaves the time of its last change, but not the size.
   if (status.last_scale_time > latest) {
     history.events.push_back({InstantOf(*status.last_scale_time, now), kUnknownRemoval, false});
   }

@@ -4,7 +4,7 @@ namespace ballast::controller {
 
 SpreadController::SpreadController(cluster::ClusterSet& clusters, StatusQueue& statuses,
                                    Telemetry& telemetry, std::string scope, const Options& options)
-    : context_{clusters, statuses, options.patience, {clusters.local().client(), "ballast-spread"}},
+    : context_{clusters, statuses, options.planning, {clusters.local().client(), "ballast-spread"}},
       telemetry_(telemetry),
       scope_(std::move(scope)),
       weights_(options.weights),

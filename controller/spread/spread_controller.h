@@ -12,7 +12,7 @@ namespace ballast::controller {
 class SpreadController final : public Controller {
  public:
   struct Options {
-    spread::SpreadOptions patience;
+    spread::SpreadOptions planning;
     scheduling::ScoreWeights weights;
   };
 

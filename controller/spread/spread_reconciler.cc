@@ -77,7 +77,7 @@ bool SpreadReconciler::Reconcile(CapacityEstimator& estimator) {
   Report(plan, states);
   // A target's own status need not change when one of its pods becomes ready.
   if (plan.shifting) recheck_timer_.FireAfter(std::chrono::seconds{2});
-  history_ = std::move(plan.memory);
+  history_ = std::move(plan.history);
   return true;
 }
 

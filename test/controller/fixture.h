@@ -17,7 +17,7 @@ using Lines = std::vector<std::string>;
 class ControllerTest : public testing::Test, protected FakeCluster {
  protected:
   ControllerTest() {
-    options.autoscaling = {.settings = {.downscale_window = {}}, .native = true};
+    options.autoscalers = {.settings = {.downscale_window = {}}, .native = true};
     workloads.Deploy("web", 4);
     server.on_write = [this](const std::string& line, const Json& object) {
       if (line.ends_with("/scale")) {

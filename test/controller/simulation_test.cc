@@ -14,7 +14,7 @@ constexpr int kMaxDemand = 10;
 class Simulation : FakeCluster {
  public:
   explicit Simulation(int seed) : FakeCluster(seed), dice_(seed) {
-    options_.autoscaling = {
+    options_.autoscalers = {
         .settings = {.tolerance = 0, .sync_period = 5s}, .native = true, .max_scale_writes = 2};
     options_.clusters.sync_period = 5s;
     options_.lease = {.ns = "default", .retry_period = 4s};

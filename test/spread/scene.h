@@ -20,7 +20,7 @@ struct SpreadScene {
   // Plans once and sets the members' counts, which it returns. New pods are not ready.
   std::vector<int> Reconcile(Duration wait = {}) {
     now += wait;
-    plan = PlanSpread(spec, "", states, plan.memory, {}, now);
+    plan = PlanSpread(spec, "", states, plan.history, {}, now);
     std::vector<int> counts;
     for (std::size_t index = 0; index < states.size(); ++index) {
       MemberState& state = states[index];

@@ -111,7 +111,7 @@ TEST_F(ReconcilerTest, AScaleDownThatIsConfirmedLateAddsNothingToTheScaleUpPolic
 }
 
 TEST_F(ReconcilerTest, AnUnknownOutcomeFreesItsSlotForOthers) {
-  options.autoscaling.max_scale_writes = 1;
+  options.autoscalers.max_scale_writes = 1;
   workloads.Deploy("api", 4);
   Autoscale();
   server.Apply("autoscalers", "api", {{"spec", test::FakeWorkloads::Spec("api")}});
@@ -181,7 +181,7 @@ TEST_F(ReconcilerTest, StoresTheEndOfAWindowAndRemovesItAfterwards) {
 }
 
 TEST_F(ReconcilerTest, AnAutoscalerYieldsToANativeHpaUntilThatIsDeleted) {
-  options.autoscaling.native = false;
+  options.autoscalers.native = false;
   Autoscale();
   Autoscale(Json::object(), "horizontalpodautoscalers");
   workloads.SetDemand("web", 8);
@@ -226,13 +226,13 @@ TEST_F(ReconcilerTest, ReportsWhatBlocksIt) {
 }
 
 TEST_F(ReconcilerTest, ADryRunWritesNothingAtAll) {
-  options.autoscaling.dry_run = true;
+  options.autoscalers.dry_run = true;
   Autoscale();
   Start();
   workloads.SetDemand("web", 8);
   RunReconciles();
   EXPECT_EQ(
-      process->manager().autoscaling().reconcilers().begin()->second.status()->desired_replicas, 8);
+      process->manager().autoscalers().reconcilers().begin()->second.status()->desired_replicas, 8);
   EXPECT_EQ(writes, Lines{});
   EXPECT_EQ(events, Lines{});
 }
@@ -248,7 +248,7 @@ TEST_F(ReconcilerTest, StandsBackWhileTheStockControllerWrites) {
                      {"time", FormatTimestamp(loop.system_time())}}}}}}});
   workloads.SetDemand("web", 8);
   loop.Run(59s);
-  EXPECT_TRUE(process->manager().autoscaling().standing_back());
+  EXPECT_TRUE(process->manager().autoscalers().standing_back());
   EXPECT_EQ(workloads.Replicas("web"), 4);
   loop.Run(3s);
   EXPECT_EQ(workloads.Replicas("web"), 8);
