@@ -1,10 +1,13 @@
 #pragma once
 
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
 #include <limits>
+#include <optional>
+#include <string_view>
 
 namespace ballast {
 
@@ -13,6 +16,14 @@ __extension__ using Int128 = __int128;
 
 // Thousandths of a unit: millicores, or thousandths of a byte.
 using Milli = std::int64_t;
+
+// Nothing unless the whole text is one number that fits.
+template <typename Number>
+[[nodiscard]] std::optional<Number> ParseNumber(std::string_view text) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
+}
 
 // Cores or bytes, as other programs expect them.
 [[nodiscard]] inline double InUnits(Milli amount) { return static_cast<double>(amount) / 1000; }

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <charconv>
 #include <sstream>
+
+#include "api/arithmetic.h"
 
 namespace ballast {
 namespace {
@@ -28,10 +29,7 @@ std::optional<int> ParseCronNumber(std::string_view text, const CronFieldRule& r
   for (std::size_t at = 0; at < rule.names.size(); at += 3) {
     if (rule.names.substr(at, 3) == text) return rule.lowest + static_cast<int>(at / 3);
   }
-  int value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end()) return std::nullopt;
-  return value;
+  return ParseNumber<int>(text);
 }
 
 // One of "*", "5", "1-5", each with an optional "/2".

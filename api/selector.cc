@@ -1,20 +1,14 @@
 #include "api/selector.h"
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
+
+#include "api/arithmetic.h"
 
 namespace ballast {
 namespace {
 
 using Operator = Requirement::Operator;
-
-std::optional<std::int64_t> AsInteger(std::string_view text) {
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc{} || end != text.end()) return std::nullopt;
-  return value;
-}
 
 Result<Ok> Validate(const Requirement& term) {
   if (!IsLabelKey(term.key)) return Error{'"' + term.key + "\" is not a valid label key"};
@@ -27,7 +21,7 @@ Result<Ok> Validate(const Requirement& term) {
                  (takes_values ? "\" needs a value" : "\" takes no values")};
   }
   if ((term.op == Operator::kGreaterThan || term.op == Operator::kLessThan) &&
-      (term.values.size() != 1 || !AsInteger(term.values[0]))) {
+      (term.values.size() != 1 || !ParseNumber<std::int64_t>(term.values[0]))) {
     return Error{'"' + term.key + "\" must be compared with one integer"};
   }
   return Ok{};
@@ -128,8 +122,8 @@ bool Requirement::Matches(const Labels& labels) const {
     case Operator::kLessThan:
       break;
   }
-  const auto number = value ? AsInteger(*value) : std::nullopt;
-  const auto bound = values.empty() ? std::nullopt : AsInteger(values[0]);
+  const auto number = value ? ParseNumber<std::int64_t>(*value) : std::nullopt;
+  const auto bound = values.empty() ? std::nullopt : ParseNumber<std::int64_t>(values[0]);
   return number && bound && (op == Operator::kGreaterThan ? *number > *bound : *number < *bound);
 }
 

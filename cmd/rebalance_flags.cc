@@ -2,9 +2,9 @@
 
 #include <gflags/gflags.h>
 
-#include <charconv>
 #include <sstream>
 
+#include "api/arithmetic.h"
 #include "cmd/common_flags.h"
 
 DEFINE_string(rebalance_low, "cpu=30,memory=30",
@@ -44,10 +44,9 @@ namespace {
 template <typename Number>
 std::optional<Number> TakeNumber(FlagChecks& checks, std::string_view flag, std::string_view text) {
   if (text.empty()) return std::nullopt;
-  Number value{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
+  const std::optional<Number> value = ParseNumber<Number>(text);
   checks.Require(
-      error == std::errc{} && end == text.end(), flag,
+      value.has_value(), flag,
       fmt::format("\"{}\" is not a {}number", text, std::integral<Number> ? "whole " : ""));
   return value;
 }

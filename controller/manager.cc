@@ -73,15 +73,12 @@ std::string Manager::Unready() {
   // A later failure must not take the pod out of its Service, where /metrics would show it.
   if (was_ready_) return "";
   std::string waiting;
-  for (const kube::InformerBase* informer : cluster().registry().informers) {
-    for (const auto& [scope, reflector] : informer->reflectors()) {
-      const Loadable<Ok> readable = reflector.state().readable();
-      if (readable || !informer->required) continue;
-      waiting +=
-          readable.pending() ? "listing " + informer->resource().Name() : readable.error().message;
-      waiting += '\n';
-    }
-  }
+  cluster().registry().ForEachState([&](const auto& informer, const kube::CacheState& state) {
+    if (state.synced || !informer.required) return;
+    waiting += state.health.pending() ? "listing " + informer.resource().Name()
+                                      : state.health.error().message;
+    waiting += '\n';
+  });
   if (waiting.empty() && !autoscalers_.started()) waiting = "starting\n";
   was_ready_ = waiting.empty();
   return waiting;

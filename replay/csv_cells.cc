@@ -7,6 +7,7 @@
 #include <array>
 #include <charconv>
 
+#include "api/arithmetic.h"
 #include "replay/csv_lines.h"
 
 namespace ballast::replay {
@@ -65,7 +66,7 @@ std::optional<Timestamp> ParseUnixTime(std::string_view text) {
   constexpr double kYear1973 = 1e8;
   // A spreadsheet's 1.7E+12 has lost the time of day.
   if (text.find_first_of("eE") != std::string_view::npos) return std::nullopt;
-  const double count = ParseReal(text).value_or(0);
+  const double count = ParseNumber<double>(text).value_or(0);
   for (const double per_second : {1.0, 1e3, 1e6, 1e9}) {
     const std::optional<Timestamp> time = FromEpochSeconds(count / per_second);
     if (time && count / per_second >= kYear1973) return time;
@@ -147,12 +148,6 @@ std::optional<Amount> ParseAmount(std::string_view text, char mark) {
 }
 
 }  // namespace
-
-std::optional<double> ParseReal(std::string_view text) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc{} && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 bool LooksLikeTime(std::string_view text, const CsvOptions& options) {
   return std::ranges::any_of(TimeForms(options), [&](const TimeForm& form) {

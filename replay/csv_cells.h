@@ -22,9 +22,6 @@ struct Cell {
   std::size_t line = 0;
 };
 
-// A plain number, and nothing else.
-[[nodiscard]] std::optional<double> ParseReal(std::string_view text);
-
 // Whether it is a time in any form that ReadTimes knows.
 [[nodiscard]] bool LooksLikeTime(std::string_view text, const CsvOptions& options);
 [[nodiscard]] bool LooksLikeLoad(std::string_view text);

@@ -18,7 +18,8 @@ Result<Row> ReadPoint(const json& point, std::size_t number) {
   const json& value = point[1];
   if (value.is_number()) return Row{*at, value.get<double>(), number};
   if (value.is_null() || value == "NaN") return Row{*at, std::nullopt, number};
-  const auto load = value.is_string() ? ParseReal(value.get<std::string>()) : std::nullopt;
+  const auto load =
+      value.is_string() ? ParseNumber<double>(value.get<std::string>()) : std::nullopt;
   if (!load) return Error{fmt::format("point {}: its value is not a number", number)};
   return Row{*at, load, number};
 }

@@ -93,14 +93,11 @@ void WriteCaches(GaugeWriter& gauges, controller::Manager& manager) {
     bool stale = false;
   };
   std::map<std::string, Worst> caches;
-  for (const kube::InformerBase* informer : manager.cluster().registry().informers) {
-    if (!informer->required) continue;
-    for (const auto& [scope, reflector] : informer->reflectors()) {
-      Worst& worst = caches[informer->resource().Name()];
-      worst = {std::min(worst.heard_at, reflector.state().heard_at),
-               worst.stale || !reflector.state().health};
-    }
-  }
+  manager.cluster().registry().ForEachState([&](const auto& informer, const auto& state) {
+    if (!informer.required) return;
+    Worst& worst = caches[informer.resource().Name()];
+    worst = {std::min(worst.heard_at, state.heard_at), worst.stale || !state.health};
+  });
   gauges.Begin("ballast_cache_stale", "1 while a cache is not following changes.");
   for (const auto& [name, worst] : caches) gauges.Add(worst.stale ? 1 : 0, {{"cache", name}});
   if (const auto read_at = manager.cluster().usage().OldestRead())

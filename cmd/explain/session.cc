@@ -162,7 +162,7 @@ void ExplainSession::Settle(Subject& subject, const controller::BlockedCondition
 }
 
 void ExplainSession::Advance() {
-  if (stage_ == Stage::kLookingUp && !scale_call_) FindSelector();
+  if (stage_ == Stage::kLookingUp && !scale_call_) return FindSelector();
   if (stage_ == Stage::kLookingUp || stage_ == Stage::kDone || awaited_ > 0) return;
   if (stage_ == Stage::kExplaining) {
     std::ranges::sort(report_.explanations, {}, [](const Explanation& each) {
@@ -175,12 +175,10 @@ void ExplainSession::Advance() {
     if (cluster.autoscalers(kind).StateOf(question_.ns).health.pending()) return;
   }
   if (stage_ == Stage::kListing) return ChooseSubjects();
-  for (const kube::InformerBase* informer : cluster.registry().informers) {
-    for (const auto& [scope, reflector] : informer->reflectors()) {
-      if (reflector.state().health.pending()) return;
-    }
-  }
-  BeginRound(Stage::kExplaining);
+  bool pending = false;
+  cluster.registry().ForEachState(
+      [&](const auto& /*informer*/, const auto& state) { pending |= state.health.pending(); });
+  if (!pending) BeginRound(Stage::kExplaining);
 }
 
 void ExplainSession::OnDeadline() {

@@ -52,7 +52,7 @@ ReplayJob TakeReplayFlags(FlagChecks& checks) {
   checks.Require(!FLAGS_autoscaler.empty(), "autoscaler", "a manifest is required");
   checks.Require(!FLAGS_pod_capacity.empty(), "pod-capacity",
                  "the load that fills one pod is required");
-  const double capacity = replay::ParseReal(FLAGS_pod_capacity).value_or(0);
+  const double capacity = ParseNumber<double>(FLAGS_pod_capacity).value_or(0);
   checks.Require(capacity >= 1e-9 && capacity <= 1e15, "pod-capacity",
                  replay::Quoted(FLAGS_pod_capacity) + " is not a number from 1e-9 to 1e15");
   const std::string& mark = FLAGS_trace_decimal_mark;

@@ -38,8 +38,7 @@ Loadable<ConflictDetector::Owned, BlockedCondition> ConflictDetector::CheckOwner
 
 void ConflictDetector::Claim(const kube::Scale* scale) {
   const bool owned = object().kind == AutoscalerKind::kNative || owner() == &object();
-  if (!owned || scale == nullptr || !scale->selector || scale->selector->empty())
-    return registered_.reset();
+  if (!owned || scale == nullptr || !scale->has_selector()) return registered_.reset();
   if (registered_ && claim_.ownership.uid == scale->uid && claim_.selector == *scale->selector)
     return;
   registered_.reset();

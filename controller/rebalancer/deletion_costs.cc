@@ -11,8 +11,7 @@ Subscription WriteDeletionCosts(const rebalancer::NodeLoadSnapshot& loads,
                                 const cluster::ScaleClient& target, const kube::Scale& scale,
                                 int removals, const std::function<void()>& on_done) {
   // Of the kinds that we know, only ReplicaSets and ReplicationControllers heed the cost.
-  if (target.built_in() == cluster::BuiltInKind::kStatefulSet || !scale.selector ||
-      scale.selector->empty())
+  if (target.built_in() == cluster::BuiltInKind::kStatefulSet || !scale.has_selector())
     return nullptr;
   const cluster::ClusterCache& cluster = target.cluster();
   const std::vector<const Pod*> pods =

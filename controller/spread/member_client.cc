@@ -52,7 +52,7 @@ MemberScale MemberClient::Get() {
     return MemberError{target.error().not_found ? MemberError::kNotFound : "Unreachable",
                        target.error().message};
   if (target->stale) return MemberError{"Unreachable", "the watch of its target is broken"};
-  if (!target->scale->selector || target->scale->selector->empty())
+  if (!target->scale->has_selector())
     return MemberError{"InvalidSelector", "its target has no usable selector"};
   return target->scale;
 }

@@ -2,6 +2,14 @@
 
 namespace ballast::kube {
 
+void InformerRegistry::ForEachState(
+    const std::function<void(const InformerBase&, const CacheState&)>& visit) const {
+  for (const InformerBase* informer : informers) {
+    for (const auto& [scope, reflector] : informer->reflectors_)
+      visit(*informer, reflector.state());
+  }
+}
+
 InformerBase::InformerBase(InformerRegistry& registry, WatchSpec spec, ObjectSink& sink)
     : registry_(registry),
       spec_(std::move(spec)),

@@ -22,6 +22,9 @@ struct InformerRegistry {
   Reflector::Mode mode;
   std::function<void()> on_state;  // Called on each change of any informer's health.
   std::list<const InformerBase*> informers;
+
+  // Visits each scope of each informer.
+  void ForEachState(const std::function<void(const InformerBase&, const CacheState&)>& visit) const;
 };
 
 // The part of an Informer that does not depend on its records. Loop only.
@@ -39,8 +42,6 @@ class InformerBase {
 
   // Pending for a namespace that nobody has acquired.
   [[nodiscard]] const CacheState& StateOf(std::string_view ns) const;
-  // By namespace; the empty name is the cluster-wide reflector.
-  [[nodiscard]] const auto& reflectors() const { return reflectors_; }
   [[nodiscard]] const Resource& resource() const { return spec_.resource; }
 
   // False if we can work without it. It then counts neither for readiness nor as a stale cache.
@@ -50,6 +51,8 @@ class InformerBase {
   ~InformerBase() { registry_.informers.remove(this); }
 
  private:
+  friend struct InformerRegistry;
+
   void SetScopes(const Namespaces& scopes);
 
   InformerRegistry& registry_;

@@ -16,6 +16,8 @@ struct Scale {
   int status_replicas = 0;
   Result<Selector> selector = Selector{};
   bool rolling_out = false;  // Known only from the object itself.
+
+  [[nodiscard]] bool has_selector() const { return selector && !selector->empty(); }
 };
 
 [[nodiscard]] Scale DecodeScale(JsonView scale);

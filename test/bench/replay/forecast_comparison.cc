@@ -33,7 +33,7 @@ Result<Subject> ReadSubject(const std::string& argument) {
     return Subject{argument, *shape, kShapePodCapacity};
   }
   const std::filesystem::path path = argument.substr(0, colon);
-  const double capacity = ParseReal(argument.substr(colon + 1)).value_or(0);
+  const double capacity = ParseNumber<double>(argument.substr(colon + 1)).value_or(0);
   if (!(capacity > 0)) return Error{"the capacity must be a number above zero"};
   const Result<std::string> text = ReadFile(path, kMaxTraceFileBytes);
   if (!text) return text.error();

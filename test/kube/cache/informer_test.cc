@@ -97,7 +97,7 @@ TEST_F(InformerTest, GoesClusterWidePastEightNamespacesAndStaysSoWhileInUse) {
   users.clear();
   loop.Run(30s);
   EXPECT_EQ(ContentsOf(pods), "");
-  EXPECT_TRUE(pods.reflectors().empty());
+  EXPECT_TRUE(pods.StateOf("z").health.pending());
 }
 
 TEST_F(InformerTest, IsRegisteredForAsLongAsItLives) {
