@@ -10,13 +10,17 @@ namespace {
 constexpr int kSimulatedWorkloads = 6;
 constexpr int kFirstCount = 4;
 constexpr int kMaxDemand = 10;
+constexpr auto kSyncPeriod = 5s;
+// A scrape is read within a period, and stays in use until the next read has been silent for 15 s.
+constexpr auto kReadingDelay = test::FakeWorkloads::kScrapePeriod + kSyncPeriod + 15s;
 
 class Simulation : FakeCluster {
  public:
   explicit Simulation(int seed) : FakeCluster(seed), dice_(seed) {
-    options_.autoscalers = {
-        .settings = {.tolerance = 0, .sync_period = 5s}, .native = true, .max_scale_writes = 2};
-    options_.clusters.sync_period = 5s;
+    options_.autoscalers = {.settings = {.tolerance = 0, .sync_period = kSyncPeriod},
+                            .native = true,
+                            .max_scale_writes = 2};
+    options_.clusters.sync_period = kSyncPeriod;
     options_.lease = {.ns = "default", .retry_period = 4s};
     for (int i = 0; i < kSimulatedWorkloads; ++i) AddSubject(i);
     server.on_write = [this](const std::string& line, const Json& object) {
@@ -33,7 +37,7 @@ class Simulation : FakeCluster {
       for (Subject& subject : subjects_) {
         if (dice_.Chance(0.3)) SetDemand(subject, dice_.Between(1, kMaxDemand));
       }
-      ChurnPodsFor(dice_.Between(2, 20));
+      ChurnPodsFor(dice_.Between(2, 60));
       Heal();
       ChurnPodsFor(dice_.Between(6, 60));
     }
@@ -82,7 +86,7 @@ class Simulation : FakeCluster {
       up["policies"] = {
           {{"type", "Pods"}, {"value", promise.step}, {"periodSeconds", promise.period.count()}}};
     }
-    if (number % 3 == 2) promise.window = 60s;
+    if (number % 3 == 2) promise.window = 90s;
     Json down = up;
     down["stabilizationWindowSeconds"] = promise.window.count();
     Json spec = test::FakeWorkloads::Spec(subject.name, promise.sees_all_demand);
@@ -198,7 +202,7 @@ class Simulation : FakeCluster {
   }
 
   test::Dice dice_;
-  test::Referee referee_{[this] { return loop.now(); }};
+  test::Referee referee_{[this] { return loop.now(); }, kReadingDelay};
   Manager::Options options_;
   std::vector<Subject> subjects_;
   std::unique_ptr<Process> process_;

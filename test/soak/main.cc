@@ -203,7 +203,7 @@ class Soak {
   }
 
   Dice dice_{FLAGS_seed};
-  Referee referee_{Stopwatch::now};
+  Referee referee_{Stopwatch::now, 15s};
   Cluster cluster_;
   MetricsApi metrics_{cluster_};
   Proxy proxy_{cluster_};

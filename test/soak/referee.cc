@@ -10,9 +10,6 @@ namespace {
 
 using std::chrono_literals::operator""s;
 
-// How long a reading may take to become a write that the referee has seen, faults included.
-constexpr auto kReadingDelay = 15s;
-
 // How much later than its predecessor the referee may hear of a write.
 constexpr auto kWatchJitter = 2s;
 
@@ -70,16 +67,16 @@ std::vector<std::string> Referee::violations() const {
   return violations_;
 }
 
-std::string Referee::BrokenRule(const Record& record, int replicas, Time now) {
+std::string Referee::BrokenRule(const Record& record, int replicas, Time now) const {
   const Promise& promise = record.promise;
   const bool down = replicas < record.counts.back().replicas;
   if (replicas < promise.min_replicas || replicas > promise.max_replicas) return "out of bounds";
 
-  const auto [least, most] = Range(record.demands, now - kReadingDelay, now);
+  const auto [least, most] = Range(record.demands, now - reading_delay_, now);
   if (down ? promise.sees_all_demand && replicas < least : replicas > most) {
     return fmt::format("with a recent demand of {} to {}", least, most);
   }
-  if (down && record.unreadable_since && now - *record.unreadable_since > kReadingDelay) {
+  if (down && record.unreadable_since && now - *record.unreadable_since > reading_delay_) {
     return "without readings";
   }
   // A policy counts from the start of its period, which is known to within the jitter.
@@ -90,7 +87,7 @@ std::string Referee::BrokenRule(const Record& record, int replicas, Time now) {
     return fmt::format("faster than {} in {} s", promise.step, promise.period.count());
   }
   // A scale-up proves a proposal of that size, which the window then has to hold.
-  const auto window_start = now - promise.window + kReadingDelay;
+  const auto window_start = now - promise.window + reading_delay_;
   for (std::size_t i = record.counts.size() - 1; i > 0 && record.counts[i].at > window_start; --i) {
     const int earlier = record.counts[i].replicas;
     if (earlier > record.counts[i - 1].replicas && earlier > replicas) return "inside its window";

@@ -29,8 +29,10 @@ class Referee {
  public:
   using Time = std::chrono::steady_clock::time_point;
 
-  // `clock` gives the time of each call below, and must never go back.
-  explicit Referee(std::function<Time()> clock) : clock_(std::move(clock)) {}
+  // `clock` gives the time of each call below, and must never go back. `reading_delay` is how long
+  // a reading may take to become a write that the referee has seen, faults included.
+  Referee(std::function<Time()> clock, std::chrono::seconds reading_delay)
+      : clock_(std::move(clock)), reading_delay_(reading_delay) {}
 
   void Admit(const std::string& name, const Promise& promise, int replicas);
 
@@ -58,9 +60,10 @@ class Referee {
   };
 
   // Returns the rule that a change to `replicas` breaks, or "" if it breaks none.
-  static std::string BrokenRule(const Record& record, int replicas, Time now);
+  [[nodiscard]] std::string BrokenRule(const Record& record, int replicas, Time now) const;
 
   std::function<Time()> clock_;
+  std::chrono::seconds reading_delay_;
   mutable std::mutex mutex_;  // Guards the rest.
   std::map<std::string, Record> records_;
   std::vector<std::string> violations_;
