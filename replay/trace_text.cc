@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/arithmetic.h"
 #include "replay/csv_trace.h"
 
 namespace ballast::replay {
