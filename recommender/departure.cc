@@ -9,6 +9,7 @@ std::string_view NameOf(Departure departure) {
       {"Saturation", "Direction", "Rollout", "ImplausibleReading", "FinishedPods", "ForeignPods",
        "ContainerAbsent", "WindowOnlyHolds", "DoublingPerPeriod", "SpentReading", "ManualZero",
        "StaleCache"});
+  static_assert(kNames.size() == static_cast<std::size_t>(Departure::kCount));
   return kNames.at(static_cast<std::size_t>(departure));
 }
 
