@@ -12,14 +12,15 @@ constexpr int kDefaultLowerDistance = 2;
 Result<Ok> CheckThresholdPair(const std::string& resource, std::optional<double> low,
                               std::optional<double> high, bool relative) {
   if (low.has_value() != high.has_value()) {
-    return Error{resource + " needs both a low and a high line, or neither"};
+    return Error{resource + " needs both a low and a high threshold, or neither"};
   }
   if (!low) return Ok{};
   const auto is_percentage = [](double value) { return value >= 0 && value <= 100; };
   if (!is_percentage(*low) || !is_percentage(*high)) {
-    return Error{"the " + resource + " lines must be from 0 to 100"};
+    return Error{"the " + resource + " thresholds must be from 0 to 100"};
   }
-  if (!relative && *low > *high) return Error{"the low " + resource + " line is over the high one"};
+  if (!relative && *low > *high)
+    return Error{"the low " + resource + " threshold is over the high one"};
   return Ok{};
 }
 

@@ -37,7 +37,7 @@ SkipReasonText Describe(SkipReason reason) {
     case SkipReason::kNoLowNode:
       return {"NoLowNode", "no low node can take it"};
     case SkipReason::kNoHeadroom:
-      return {"NoHeadroom", "would put any other node over its high line"};
+      return {"NoHeadroom", "would put any other node over its high threshold"};
     case SkipReason::kSchedulingRules:
       return {"SchedulingRules", "no node with headroom passes its scheduling rules"};
     case SkipReason::kUnsteerable:

@@ -33,8 +33,9 @@ class Simulation {
   Result<Outcome> Run() {
     const Timestamp::duration period = OnWallClock(rules_.sync_period);
     if ((end_ - now_) / period > kMaxReconciles) {
-      return Error{fmt::format("at a sync period of {}, the trace is over the limit of {} passes",
-                               FormatDuration(period), kMaxReconciles)};
+      return Error{
+          fmt::format("at a sync period of {}, the trace is over the limit of {} reconciles",
+                      FormatDuration(period), kMaxReconciles)};
     }
     int replicas = FirstCount();
     if (replicas > kMaxPods) return TooManyPods();

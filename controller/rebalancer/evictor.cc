@@ -82,10 +82,11 @@ void Evictor::OnReply(const Move& move, const kube::Reply& reply) {
   const std::string what =
       fmt::format("{}/{} from {}", move.ns, move.pod.name, move.pod.placement->node_name);
   if (reply) {
-    const std::string why = fmt::format(
-        "{} {}; {}", move.pod.placement->node_name,
-        move.cause == rebalancer::Cause::kHighLoad ? "is over its high line" : "is short of memory",
-        move.destination.empty() ? "no node has room" : move.destination + " has room");
+    const std::string why =
+        fmt::format("{} {}; {}", move.pod.placement->node_name,
+                    move.cause == rebalancer::Cause::kHighLoad ? "is over its high threshold"
+                                                               : "is short of memory",
+                    move.destination.empty() ? "no node has room" : move.destination + " has room");
     LOG(INFO) << "evicted " << what << ": " << why;
     events_.Record(PodOf(move), kube::EventType::kNormal, "Rebalanced", why);
   } else {

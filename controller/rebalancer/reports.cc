@@ -63,7 +63,7 @@ void ReportNodeSlo(const kube::NodeSloObject& slo, const rebalancer::NodeSloStat
                    Timestamp now, JsonStatus& writer) {
   Conditions conditions = slo.stored.conditions;
   conditions.Set("Accepted", !status.error, status.error ? "InvalidSpec" : "Valid",
-                 status.error ? status.error->message : "the lines are in force", now);
+                 status.error ? status.error->message : "the thresholds are in force", now);
   const bool overridden = !status.overridden_by.empty();
   conditions.Set("Overridden", overridden, overridden ? "Overlap" : "NoOverlap",
                  overridden ? fmt::format("{} of the selected nodes follow {}",

@@ -26,9 +26,9 @@ void AddZoneLabels(JsonView labels, std::optional<NodeAffinity>& affinity) {
   }
 }
 
-std::optional<Thresholds> DecodeThresholds(JsonView lines) {
-  if (!lines) return std::nullopt;
-  return Thresholds{lines["cpu"].Real(), lines["memory"].Real()};
+std::optional<Thresholds> DecodeThresholds(JsonView percents) {
+  if (!percents) return std::nullopt;
+  return Thresholds{percents["cpu"].Real(), percents["memory"].Real()};
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ TEST(SimulationTest, RefusesWhatItCannotReplay) {
   const Trace trace = TraceOf(Loads{1, 1e9}, 24h * 300);
   replay::Setup setup = PlainSetup(1);
   setup.settings.sync_period = 1s;
-  EXPECT_THAT(Simulate(trace, setup).error().message, testing::HasSubstr("passes"));
+  EXPECT_THAT(Simulate(trace, setup).error().message, testing::HasSubstr("reconciles"));
   setup.spec.max_replicas = 1'000'000;
   EXPECT_THAT(Simulate(TraceOf(Loads{1, 1e9}, 1h), setup).error().message,
               testing::HasSubstr("10000 pods"));
