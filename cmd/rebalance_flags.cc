@@ -1,5 +1,6 @@
 #include "cmd/rebalance_flags.h"
 
+#include <fmt/format.h>
 #include <gflags/gflags.h>
 
 #include <sstream>

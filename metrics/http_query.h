@@ -29,7 +29,7 @@ namespace ballast::metrics {
   request.timeout = kQueryTimeout;
   return {
       fmt::format("{} {} {}", fmt::ptr(&client), request.path, request.body),
-      [&client, request = std::move(request), decode](bool slow, auto on_answer) mutable {
+      [&client, request = std::move(request), decode](bool slow, const auto& on_answer) mutable {
         request.lane = slow ? kube::Lane::kSlowQuery : kube::Lane::kQuery;
         return Subscription(client.SendForJson(
             request, [server = request.resource, decode, on_answer](const kube::JsonReply& reply) {

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <glog/logging.h>
 
 #include <latch>
@@ -50,7 +51,7 @@ int RunPlan(const std::vector<std::string>& /*operands*/) {
   FlagChecks checks;
   const auto options = TakeRebalancerOptions(checks, TakeNamespace(checks));
   const kube::RateLimit limit = TakeRateLimit(checks);
-  const bool json = TakeJsonOutput(checks);
+  const bool as_json = TakeJsonOutput(checks);
   if (checks.error()) return Fail(kExitUsage, *checks.error());
 
   FLAGS_minloglevel = google::GLOG_ERROR;  // What the caches would log is in the error.
@@ -60,7 +61,7 @@ int RunPlan(const std::vector<std::string>& /*operands*/) {
   const auto start = [&](kube::Client& client) {
     return Subscription(
         std::make_shared<PlanSession>(client, options, [&](const Result<rebalancer::Plan>& plan) {
-          output = plan ? Result<std::string>(json ? PlanAsJson(*plan) : PlanAsText(*plan))
+          output = plan ? Result<std::string>(as_json ? PlanAsJson(*plan) : PlanAsText(*plan))
                         : plan.error();
           done.count_down();
         }));

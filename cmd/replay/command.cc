@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gflags/gflags.h>
 #include <unistd.h>
 
@@ -151,7 +152,7 @@ void DrawProgress(std::size_t done, std::size_t total) {
 
 // Adds to both forms of the output.
 Result<Ok> ReportSweep(const ReplayJob& job, const replay::Outcome& present, std::string& text,
-                       nlohmann::json& json) {
+                       nlohmann::json& document) {
   const auto trials =
       Sweep(job.trace, job.setup, std::thread::hardware_concurrency(), DrawProgress);
   if (!trials) return trials.error();
@@ -167,9 +168,9 @@ Result<Ok> ReportSweep(const ReplayJob& job, const replay::Outcome& present, std
       serves_as_much ? "The cheapest that serves as much as yours" : "The one that serves most",
       better ? "" : "; it does not beat yours", suggested.outcome.scale_writes,
       present.scale_writes, yaml);
-  json["suggestedYaml"] = yaml;
+  document["suggestedYaml"] = yaml;
   for (const replay::Trial& trial : front) {
-    nlohmann::json& row = json["sweep"].emplace_back(OutcomeJson(trial.outcome));
+    nlohmann::json& row = document["sweep"].emplace_back(OutcomeJson(trial.outcome));
     row["targetPercent"] = trial.parameters.target_percent;
     row["tolerance"] = trial.parameters.tolerance_percent / 100.0;
     row["downscaleWindowSeconds"] = trial.parameters.downscale_window.count();
@@ -190,12 +191,12 @@ Result<std::string> Replay(ReplayJob& job) {
   std::string text =
       fmt::format("From {} to {}:\n\n{}", FormatTimestamp(job.trace.front().start),
                   FormatTimestamp(job.trace.back().end), replay::TableText(TableOf(*runs)));
-  nlohmann::json json = OutcomeJson(outcome);
+  nlohmann::json document = OutcomeJson(outcome);
   if (FLAGS_sweep) {
-    if (const Result<Ok> swept = ReportSweep(job, outcome, text, json); !swept)
+    if (const Result<Ok> swept = ReportSweep(job, outcome, text, document); !swept)
       return swept.error();
   }
-  return job.as_json ? Serialize(json) + '\n' : text;
+  return job.as_json ? Serialize(document) + '\n' : text;
 }
 
 int RunReplay(const std::vector<std::string>& /*operands*/) {

@@ -98,8 +98,8 @@ Loadable<Query, MetricError> AdapterQuery(const ClusterApis& cluster, std::strin
   if (path.failed()) return ToMetricError(path.error());
   Query query = HttpQuery(cluster.client, {.resource = kCustomApi, .path = *path},
                           metric.is_per_pod() ? DecodeValuesByPod : DecodeOneValue);
-  query.send = [&discovery = cluster.discovery, send = std::move(query.send)](bool slow,
-                                                                              auto on_answer) {
+  query.send = [&discovery = cluster.discovery, send = std::move(query.send)](
+                   bool slow, const auto& on_answer) {
     return send(slow, [&discovery, on_answer](Answer answer) {
       // The adapter may have been replaced by one that serves another version.
       if (!answer) discovery.Invalidate(kCustomApi);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <glog/logging.h>
 #include <gtest/gtest.h>
 
 #include <sstream>

@@ -1,5 +1,7 @@
 // The real controller through a day of random demand, delays, errors, conflicts and restarts, on a
 // manual clock. The soak's referee judges every change of count.
+#include <fmt/format.h>
+
 #include "test/controller/fixture.h"
 #include "test/soak/referee.h"
 #include "test/support/dice.h"
@@ -105,8 +107,8 @@ class Simulation : FakeCluster {
     workloads.SetDemand(subject.name, replicas);
   }
 
-  void ChurnPodsFor(int seconds) {
-    for (; seconds > 0; --seconds) {
+  void ChurnPodsFor(int ticks) {
+    for (; ticks > 0; --ticks) {
       if (dice_.Chance(0.05))
         workloads.DeleteOnePod(subjects_[dice_.Between(0, kSimulatedWorkloads - 1)].name);
       loop.Run(1s);

@@ -91,7 +91,7 @@ std::pair<int, std::string> FakeApiServer::Serve(const ScriptedExchange& exchang
   }
   if (method != "GET") {
     const std::string expected = body["metadata"].value("resourceVersion", "");
-    if (!expected.empty() && expected != objects[name]["metadata"]["resourceVersion"])
+    if (!expected.empty() && expected != objects[name]["metadata"].value("resourceVersion", ""))
       return {409, R"({"message": "the object has been modified"})"};
     Apply(plural, name, body);
     if (on_write) on_write(exchange.line(), objects[name]);
