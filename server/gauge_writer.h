@@ -9,7 +9,7 @@
 namespace ballast::server {
 
 // Writes gauges in the Prometheus text format straight from the caches. For a series for each
-// object, that takes a fifth of the time and a third of the memory of the client library.
+// object, that is about ten times as fast as prometheus-cpp: see WriteGauges in micro_bench.
 class GaugeWriter {
  public:
   using Labels = std::initializer_list<std::pair<std::string_view, std::string_view>>;
