@@ -30,6 +30,7 @@ struct MetricError {
     kForbidden,      // The server refused our identity.
     kNotConfigured,  // This process was given no server to ask.
     kInvalid,        // The query is not allowed, or its answer is not a usable value.
+    kQueued,         // It waits in our own queue, which is no failure of the metric.
   };
 
   Kind kind = Kind::kUnavailable;

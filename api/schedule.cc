@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cctype>
 #include <sstream>
 
@@ -61,6 +62,19 @@ bool AddCronRange(std::bitset<60>& field, std::string_view text, const CronField
   return true;
 }
 
+constexpr int kMonthsInAYear = 12;
+
+std::chrono::year_month MonthAt(int month) {
+  return std::chrono::year{month / kMonthsInAYear} / (month % kMonthsInAYear + 1);
+}
+
+// Around a change of the clocks, their readings are out of order by at most this much.
+constexpr std::chrono::minutes kMaxShift{120};
+
+bool IsFarFromShift(Timestamp time, const TimeZone& zone) {
+  return zone.ToLocal(time + 2 * kMaxShift) - zone.ToLocal(time - 2 * kMaxShift) == 4 * kMaxShift;
+}
+
 }  // namespace
 
 Result<Cron> Cron::Parse(std::string_view text) {
@@ -89,20 +103,33 @@ Result<Cron> Cron::Parse(std::string_view text) {
   const auto restricted = [](const std::string& part) { return part[0] != '*' && part[0] != '?'; };
   cron.either_day_ = restricted(parts[2]) && restricted(parts[4]);
   // Dates and weekdays repeat their pattern every 28 years.
-  using namespace std::chrono_literals;
-  for (std::chrono::local_days day{2000y / 1 / 1}; day < std::chrono::local_days{2028y / 1 / 1};
-       day += std::chrono::days{1}) {
-    if (cron.FiresOn(day)) return cron;
+  for (int month = 2000 * kMonthsInAYear; month < 2028 * kMonthsInAYear; ++month) {
+    if (cron.DaysIn(month) != 0) return cron;
   }
   return invalid("names a date that never comes");
 }
 
-bool Cron::FiresOn(std::chrono::local_days day) const {
-  const std::chrono::year_month_day date{day};
-  const bool by_date = days_[static_cast<unsigned>(date.day())];
-  const bool by_weekday = weekdays_[std::chrono::weekday{day}.c_encoding()];
-  return months_[static_cast<unsigned>(date.month())] &&
-         (either_day_ ? by_date || by_weekday : by_date && by_weekday);
+std::uint64_t Cron::DaysIn(int month) const {
+  if (!months_[month % kMonthsInAYear + 1]) return 0;
+  constexpr std::uint64_t kEveryWeek = 1 | 1 << 7 | 1 << 14 | 1 << 21 | 1 << 28 | 1ULL << 35;
+  const unsigned first =
+      std::chrono::weekday{std::chrono::local_days{MonthAt(month) / 1}}.c_encoding();
+  const std::uint64_t by_weekday = weekdays_.to_ullong() * kEveryWeek >> first << 1;
+  const std::uint64_t by_date = days_.to_ullong();
+  const auto length = static_cast<unsigned>((MonthAt(month) / std::chrono::last).day());
+  return (either_day_ ? by_date | by_weekday : by_date & by_weekday) & ((2ULL << length) - 1);
+}
+
+// By months, since a date may come only once in 28 years.
+std::chrono::local_days Cron::ScanDays(std::chrono::local_days from, int step) const {
+  const std::chrono::year_month_day date{from};
+  const auto day = static_cast<unsigned>(date.day());
+  int month = static_cast<int>(date.year()) * kMonthsInAYear +
+              static_cast<int>(static_cast<unsigned>(date.month())) - 1;
+  std::uint64_t days = DaysIn(month) & (step > 0 ? ~0ULL << day : (2ULL << day) - 1);
+  while (days == 0) days = DaysIn(month += step);
+  return std::chrono::local_days{MonthAt(month) /
+                                 (step > 0 ? std::countr_zero(days) : 63 - std::countl_zero(days))};
 }
 
 LocalMinute Cron::Scan(LocalMinute from, int step) const {
@@ -111,8 +138,8 @@ LocalMinute Cron::Scan(LocalMinute from, int step) const {
   while (true) {
     const auto day = floor<std::chrono::days>(from);
     const auto hour = floor<std::chrono::hours>(from);
-    if (!FiresOn(day)) {
-      from = step > 0 ? day + std::chrono::days{1} : day - minutes{1};
+    if (const auto firing = ScanDays(day, step); firing != day) {
+      from = step > 0 ? LocalMinute{firing} : firing + std::chrono::days{1} - minutes{1};
     } else if (!hours_[(hour - day).count()]) {
       from = step > 0 ? hour + std::chrono::hours{1} : hour - minutes{1};
     } else if (!minutes_[(from - hour).count()]) {
@@ -124,8 +151,11 @@ LocalMinute Cron::Scan(LocalMinute from, int step) const {
 }
 
 Cron::Firing Cron::Nearest(Timestamp time, const TimeZone& zone, int step) const {
-  // Around a change of the clocks, their readings are out of order by at most this much.
-  constexpr std::chrono::minutes kMaxShift{120};
+  const LocalMinute plain = Scan(zone.ToLocal(time) + std::chrono::minutes{step > 0 ? 1 : 0}, step);
+  if (const Timestamp at = zone.ToMoments(plain).first;
+      IsFarFromShift(time, zone) && IsFarFromShift(at, zone))
+    return {at, plain};
+
   constexpr std::size_t kHoursInADay = 24;
   std::optional<Firing> best;
   LocalMinute minute = Scan(zone.ToLocal(time) - step * kMaxShift, step);

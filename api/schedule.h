@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bitset>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
@@ -49,7 +50,9 @@ class Cron {
  private:
   using Field = std::bitset<60>;
 
-  [[nodiscard]] bool FiresOn(std::chrono::local_days day) const;
+  // The days on which it fires, as bits from 1, in the month that many after the start of year 0.
+  [[nodiscard]] std::uint64_t DaysIn(int month) const;
+  [[nodiscard]] std::chrono::local_days ScanDays(std::chrono::local_days from, int step) const;
   // The first matching minute from `from` on, going by `step` of 1 or -1.
   [[nodiscard]] LocalMinute Scan(LocalMinute from, int step) const;
   [[nodiscard]] Firing Nearest(Timestamp time, const TimeZone& zone, int step) const;

@@ -21,7 +21,9 @@ TargetChange ChangeBetween(const kube::Scale* before, const kube::Scale* after) 
 }
 
 TargetChange ChangeBetween(const kube::ObjectMeta* before, const kube::ObjectMeta* after) {
-  if (before == nullptr || after == nullptr || before->uid != after->uid)
+  // An older version follows a restore of etcd.
+  if (before == nullptr || after == nullptr || before->uid != after->uid ||
+      kube::IsOlderVersion(after->version, before->version))
     return TargetChange::kReplaced;
   return before->generation != after->generation ? TargetChange::kResized : TargetChange::kUpdated;
 }

@@ -32,10 +32,30 @@ Result<ClusterCache*> ClusterSet::Find(const std::string& context) {
     return Error{fmt::format("cluster \"{}\" is unknown: {}", context, why)};
   };
   if (options_.member_kubeconfig.empty()) return unknown("--member-kubeconfig is not set");
+  if (const Instant now = local_.loop().now(); now >= contexts_expire_at_) {
+    contexts_expire_at_ = now + std::chrono::seconds{2};
+    const auto names = kube::ListContexts(options_.member_kubeconfig);
+    if (!names) {
+      contexts_ = names.error();
+    } else {
+      contexts_ = Contexts{};
+      for (const std::string& name : *names) contexts_->try_emplace(name);
+    }
+  }
+  if (!contexts_) return unknown(contexts_.error().message);
+  std::optional<Error>* failure = FindIn(*contexts_, context);
+  if (failure == nullptr) return unknown("--member-kubeconfig has no such context");
+  const Result<ClusterCache*> member = *failure ? **failure : Connect(context);
+  if (member) return member;
+  *failure = member.error();
+  return unknown(member.error().message);
+}
+
+Result<ClusterCache*> ClusterSet::Connect(const std::string& context) {
   auto config = kube::LoadConfig(options_.member_kubeconfig, context, StartingEnvironment());
-  if (!config) return unknown(config.error().message);
-  auto client = local_.client().ConnectAlike(std::move(*config));
-  if (!client) return unknown(client.error().message);
+  if (!config) return config.error();
+  auto client = local_.client().ConnectAlike(std::move(*config), context);
+  if (!client) return client.error();
   member_clients_.push_back(std::move(*client));
   ClusterCache& member =
       members_.try_emplace(context, *member_clients_.back(), CacheOptions()).first->second;

@@ -19,7 +19,7 @@ class ClusterSet {
     Duration metrics_timeout = metrics::kDefaultMetricsTimeout;
   };
 
-  // Members get the rate limit, write guard and observer that `client` has by then.
+  // Members get the rate limit, write guard and observer of `client`.
   ClusterSet(kube::Client& client, Options options);
   ~ClusterSet();
 
@@ -30,6 +30,12 @@ class ClusterSet {
   // connected on first use, and lasts as long as the set.
   Result<ClusterCache*> Find(const std::string& context);
 
+  // `visit(context, cache)` for the local cluster and each that is connected.
+  void ForEach(const auto& visit) {
+    visit(std::string_view(), local_);
+    for (auto& [context, member] : members_) visit(std::string_view(context), member);
+  }
+
   // It exists, and watches, only for as long as someone holds it.
   [[nodiscard]] std::shared_ptr<SchedulingCache> SchedulingOf(ClusterCache& cluster);
 
@@ -37,8 +43,11 @@ class ClusterSet {
   [[nodiscard]] const auto& availability() const { return availability_; }
 
  private:
+  using Contexts = std::map<std::string, std::optional<Error>>;
+
   [[nodiscard]] ClusterCache::Options CacheOptions() const;
   void RelayAvailability(const ClusterCache& cluster);
+  Result<ClusterCache*> Connect(const std::string& context);
 
   Options options_;
   Signal<> availability_;
@@ -46,6 +55,10 @@ class ClusterSet {
   std::vector<std::unique_ptr<kube::Client>> member_clients_;
   std::map<std::string, ClusterCache> members_;
   std::map<const ClusterCache*, std::weak_ptr<SchedulingCache>> scheduling_;
+  // The member kubeconfig's contexts, each with the error of any attempt to connect. It is kept for
+  // a while, since Spreads can ask for any number of names at any rate.
+  Result<Contexts> contexts_ = Error{};
+  Instant contexts_expire_at_;
   std::vector<Subscription> subscriptions_;
 };
 

@@ -11,8 +11,13 @@ ScaleClient::ScaleClient(ClusterCache& cluster, std::string_view ns, ObjectRef r
       ref_(std::move(ref)),
       built_in_(BuiltInKindOf(ref_.group(), ref_.kind)),
       on_change_(std::move(on_change)),
-      changes_(cluster.SubscribeToTarget(KeyOf(ns_, ref_),
-                                         [this](Change change) { on_change_(change); })) {
+      changes_(cluster.SubscribeToTarget(KeyOf(ns_, ref_), [this](Change change) {
+        if (custom_ && change == Change::kReplaced) {
+          custom_->fetched = Pending{};
+          custom_->usable_until = {};
+        }
+        on_change_(change);
+      })) {
   if (built_in_) {
     acquired_ = cluster_.workloads(*built_in_).Acquire(ns_);
   } else {
@@ -20,7 +25,8 @@ ScaleClient::ScaleClient(ClusterCache& cluster, std::string_view ns, ObjectRef r
   }
 }
 
-ScaleError ScaleClient::NotFound() const {
+ScaleError ScaleClient::NotFound(const kube::ObjectSink& cache) const {
+  if (const Error* why = cache.FindSetAside(ns_, ref_.name)) return {why->message};
   return {fmt::format("{} \"{}\" not found", ref_.kind, ref_.name), true};
 }
 
@@ -31,12 +37,12 @@ Loadable<ScaleView, ScaleError> ScaleClient::Get() {
   if (state.health.pending()) return Pending{};
   if (!state.synced) return ScaleError{state.health.error().message};
   const kube::Scale* scale = informer.Find(ns_, ref_.name);
-  if (scale == nullptr) return NotFound();
+  if (scale == nullptr) return NotFound(informer);
   return ScaleView{scale, !state.health};
 }
 
 Loadable<ScaleView, ScaleError> ScaleClient::GetCustom() {
-  const auto kind = cluster_.discovery().FindKind(ref_.group(), ref_.kind);
+  const auto kind = cluster_.discovery().FindKind(ref_.group(), ref_.kind, ns_);
   if (kind.pending()) return Pending{};
   if (kind.failed()) return ScaleError{kind.error().message};
   if (!kind->scalable || !kind->namespaced) {
@@ -56,7 +62,7 @@ Loadable<ScaleView, ScaleError> ScaleClient::GetCustom() {
   bool current = cluster_.loop().now() < std::exchange(custom.usable_until, {});
   if (health && !current) {
     const kube::ObjectMeta* watched = custom.metadata->Find(ns_, ref_.name);
-    if (watched == nullptr) return NotFound();
+    if (watched == nullptr) return NotFound(*custom.metadata);
     current = custom.fetched && custom.fetched->uid == watched->uid &&
               !kube::IsOlderVersion(custom.fetched->version, watched->version);
   }

@@ -48,7 +48,7 @@ class ScaleClient {
 
   Loadable<ScaleView, ScaleError> GetCustom();
   void Fetch();
-  [[nodiscard]] ScaleError NotFound() const;
+  [[nodiscard]] ScaleError NotFound(const kube::ObjectSink& cache) const;
 
   ClusterCache& cluster_;
   std::string_view ns_;

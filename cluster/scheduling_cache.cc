@@ -20,6 +20,17 @@ std::optional<scheduling::Sample> LoadIn(const Loadable<metrics::Usage, MetricEr
 
 }  // namespace
 
+void OwnedSnapshot::Detach() {
+  for (const Node*& node : snapshot.nodes) node = &nodes.emplace_back(*node);
+  for (scheduling::NamespaceView& view : snapshot.namespaces) {
+    const auto& [name, labels] =
+        namespaces.emplace_back(view.name, view.labels != nullptr ? *view.labels : Labels());
+    view.name = name;
+    if (view.labels != nullptr) view.labels = &labels;
+    for (const Pod*& pod : view.pods) pod = &pods.emplace_back(*pod);
+  }
+}
+
 SchedulingCache::SchedulingCache(ClusterCache& cluster, scheduling::WindowOptions window)
     : cluster_(cluster),
       nodes_(cluster.registry(), {{"", "v1", "nodes"}}, kube::DecodeNode),
@@ -58,7 +69,10 @@ void SchedulingCache::AcquireAllPods() {
 
 Loadable<Ok> SchedulingCache::health() const {
   if (!has_all_pods_) return nodes_.StateOf("").health.As<Ok>();
-  return kube::HealthOf({&nodes_, &namespaces_, &claims_, &volumes_, &cluster_.pods()}, "");
+  const Loadable<Ok> others = kube::HealthOf({&nodes_, &namespaces_, &claims_, &volumes_}, "");
+  // Until they have been listed again, the pods lack their scheduling fields.
+  const Loadable<Ok>& pods = cluster_.pods().LatestStateOf("").health;
+  return others.failed() || pods ? others : pods;
 }
 
 Loadable<Ok> SchedulingCache::readiness() const { return sampled_ ? health() : health().As<Ok>(); }
@@ -83,7 +97,8 @@ void SchedulingCache::Update() {
     });
   }
   history_.Prune(now);
-  sampled_ |= cluster_.pods().StateOf("").synced && !node_usage.pending() && !pod_usage.pending();
+  sampled_ |=
+      cluster_.pods().LatestStateOf("").synced && !node_usage.pending() && !pod_usage.pending();
   updates_.Notify();
 }
 

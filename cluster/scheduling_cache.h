@@ -8,10 +8,17 @@
 namespace ballast::cluster {
 
 // A snapshot together with the tables that it points into. It also points into the caches, so it
-// is valid until the loop's next turn.
+// is valid until the loop's next turn, unless it is detached.
 struct OwnedSnapshot {
+  // Copies what it points to in the caches. Any thread may then read it, but it must still be
+  // destroyed on the loop.
+  void Detach();
+
   scheduling::Snapshot snapshot;
   TextMap<std::map<std::string, scheduling::Volume, std::less<>>> volumes;
+  std::deque<Node> nodes;
+  std::deque<Pod> pods;
+  std::deque<std::pair<std::string, Labels>> namespaces;
 };
 
 // What it takes to judge where a pod can run in one cluster: every node, pod and volume, and the

@@ -102,8 +102,7 @@ MetricSourceFactory TakeMetricSources(FlagChecks& checks, Identity identity) {
              kube::Client& cluster) -> Result<std::unique_ptr<metrics::Source>> {
     metrics::Prometheus connected = prometheus;
     if (server) {
-      auto client = kube::Client::Connect(cluster.loop(), cluster.transport(), *server,
-                                          metrics::Prometheus::kRateLimit);
+      auto client = cluster.ConnectAlike(*server, "", metrics::Prometheus::kRateLimit);
       if (!client) return Error{"Prometheus: " + client.error().message};
       connected.client = std::move(*client);
     }

@@ -1,6 +1,7 @@
 #include <gflags/gflags.h>
 #include <glog/logging.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <latch>
@@ -12,6 +13,7 @@
 #include "cmd/rebalance_flags.h"
 #include "cmd/session.h"
 #include "kube/config.h"
+#include "runtime/background_log.h"
 #include "runtime/file.h"
 #include "runtime/system_loop.h"
 #include "server/endpoints.h"
@@ -23,7 +25,8 @@ DEFINE_bool(
 DEFINE_bool(dry_run, false, "Decide and report, but write nothing and take no Lease.");
 DEFINE_double(status_refresh_qps, 5,
               "Most writes a second of statuses in which only readings have changed.");
-DEFINE_int32(concurrent_scale_writes, 16, "Most changes of count under way at once.");
+DEFINE_int32(concurrent_scale_writes, 16,
+             "Most changes of count under way at once, not counting those slower than a second.");
 DEFINE_string(metrics_bind_address, "127.0.0.1:10290",
               "Where to serve /metrics, /healthz and /readyz; 0 for nowhere.");
 
@@ -190,13 +193,12 @@ int RunController(const std::vector<std::string>& /*operands*/) {
 
   RaiseOpenFileLimit();
   const sigset_t signals = BlockStopSignals();
+  std::optional<BackgroundLog> log(std::in_place, STDERR_FILENO);
   Manager* manager = nullptr;
   std::unique_ptr<http::Listener> status;
   std::unique_ptr<http::Listener> extender;
   const auto serve_status = [&](const http::IncomingRequest& request) {
-    http::Response response;
-    RunOnSystemLoop([&] { response = server::ServeStatus(*manager, request); });
-    return response;
+    return server::ServeStatus(*manager, RunOnSystemLoop, request);
   };
   const auto serve_extender = [&](const http::IncomingRequest& request) {
     return server::ServeExtender(manager->rebalancer()->loads().get(), request);
@@ -224,6 +226,7 @@ int RunController(const std::vector<std::string>& /*operands*/) {
     status.reset();
     extender.reset();
   });
+  log.reset();
   return ran ? 0 : Fail(kExitFailure, ran.error());
 }
 

@@ -5,13 +5,11 @@
 #include <span>
 
 #include "cluster/scale_client.h"
-#include "kube/leader_election.h"
+#include "controller/leadership/duty.h"
 
 // All that the three controllers know of each other, and the manager of them. None includes a file
 // of another's folder.
 namespace ballast::controller {
-
-using Leadership = kube::LeaderElection::Change;
 
 // What the manager drives. A controller that does not lead keeps its caches warm, but writes
 // nothing.
@@ -24,7 +22,8 @@ class Controller {
 
   virtual ~Controller() = default;
 
-  virtual void SetLeadership(Leadership leadership) = 0;
+  // It ignores the duties of others.
+  virtual void SetLeadership(Duty duty, const Leadership& leadership) = 0;
   // Begins no further change, but lets those under way end.
   virtual void Stop() = 0;
   [[nodiscard]] virtual PendingWrites pending_writes() const = 0;

@@ -12,7 +12,7 @@ class JsonStatus final : public StatusWriter {
  public:
   JsonStatus(StatusQueue& queue, const kube::Resource& resource, std::string_view ns,
              std::string_view name)
-      : StatusWriter(queue), request_(PatchOf(resource, ns, name, "")) {}
+      : StatusWriter(queue, ns), request_(PatchOf(resource, ns, name, "")) {}
 
   // `status` must hold every field that it has ever held, because it is merged into what is stored.
   void Set(const kube::StoredStatus& stored, const nlohmann::json& status);

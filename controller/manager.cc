@@ -26,15 +26,20 @@ Manager::Manager(kube::Client& client, metrics::Source& metrics, const Options& 
   const bool dry_run = options.autoscalers.dry_run;
   if (!dry_run) controllers_.push_back(&spreads_);
   if (rebalancer_) controllers_.push_back(rebalancer_.get());
-  client.Observe([this](const kube::Request& request, int status) {
-    telemetry_.CountRequest(request, status);
+  client.Observe([this](const kube::Request& request, int status, std::string_view cluster) {
+    telemetry_.CountRequest(request, status, cluster);
   });
   if (!dry_run) client.GuardWrites([this] { return leading(); });
+  duties_.Set(Duty::kAutoscalers);
+  duties_.Set(Duty::kNativeHpas, options.autoscalers.native);
+  duties_.Set(Duty::kRebalancing, options.rebalancer && options.rebalancer->evict);
   if (options.lease && !dry_run) {
-    election_.emplace(client, *options.lease, [this](Leadership change) { SetLeadership(change); });
-  } else {
-    SetLeadership(Leadership::kGained);
+    coordinator_.emplace(cluster().registry(), cluster().availability(), *options.lease,
+                         options.autoscalers.scope, duties_,
+                         std::bind_front(&Manager::SetLeadership, this));
+    return;
   }
+  for (const Duty duty : kDuties) SetLeadership(duty, {.leading = true, .handover = true});
 }
 
 Manager::~Manager() {
@@ -42,13 +47,14 @@ Manager::~Manager() {
   cluster().client().GuardWrites(nullptr);
 }
 
-void Manager::SetLeadership(Leadership leadership) {
-  for (Controller* each : controllers_) each->SetLeadership(leadership);
+void Manager::SetLeadership(Duty duty, const Leadership& leadership) {
+  for (Controller* each : controllers_) each->SetLeadership(duty, leadership);
 }
 
 void Manager::Stop(std::function<void()> on_stopped) {
   on_stopped_ = std::move(on_stopped);
   stop_began_ = stop_timer_.loop().now();
+  if (coordinator_) coordinator_->Stop();
   for (Controller* each : controllers_) each->Stop();
   ContinueStopping();
 }
@@ -65,8 +71,8 @@ void Manager::ContinueStopping() {
   if (leading() && (draining || cleaning))
     return stop_timer_.FireAfter(std::chrono::milliseconds{20});
   // With a scale write still under way, the Lease is left to expire.
-  if (pending.scales || !election_) return on_stopped_();
-  election_->Release(on_stopped_);
+  if (pending.scales || !coordinator_) return on_stopped_();
+  coordinator_->Release(on_stopped_);
 }
 
 std::string Manager::Unready() {

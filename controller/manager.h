@@ -1,6 +1,7 @@
 #pragma once
 
 #include "controller/autoscaler/autoscaler_controller.h"
+#include "controller/leadership/coordinator.h"
 #include "controller/rebalancer/rebalance_controller.h"
 #include "controller/spread/spread_controller.h"
 
@@ -28,7 +29,14 @@ class Manager {
   // One line for each cache that has yet to be listed. Empty for good once all have been.
   [[nodiscard]] std::string Unready();
 
-  [[nodiscard]] bool leading() const { return !election_ || election_->IsLeader(); }
+  [[nodiscard]] bool leading() const { return !coordinator_ || coordinator_->MayWrite(); }
+  // Those that its options call for.
+  [[nodiscard]] Duties duties() const { return duties_; }
+  // Null without leader election.
+  [[nodiscard]] const Coordinator* coordinator() const {
+    return coordinator_ ? &*coordinator_ : nullptr;
+  }
+  [[nodiscard]] cluster::ClusterSet& clusters() { return clusters_; }
   [[nodiscard]] cluster::ClusterCache& cluster() { return clusters_.local(); }
   [[nodiscard]] const AutoscalerController& autoscalers() const { return autoscalers_; }
   // Null if it is off.
@@ -36,7 +44,7 @@ class Manager {
   [[nodiscard]] const Telemetry& telemetry() const { return telemetry_; }
 
  private:
-  void SetLeadership(Leadership leadership);
+  void SetLeadership(Duty duty, const Leadership& leadership);
   void ContinueStopping();
 
   Telemetry telemetry_;
@@ -46,7 +54,8 @@ class Manager {
   AutoscalerController autoscalers_;
   SpreadController spreads_;
   std::vector<Controller*> controllers_;
-  std::optional<kube::LeaderElection> election_;
+  Duties duties_;
+  std::optional<Coordinator> coordinator_;
   bool was_ready_ = false;
   std::function<void()> on_stopped_;
   Instant stop_began_;

@@ -5,7 +5,7 @@
 namespace ballast::controller {
 namespace {
 
-constexpr int kMaxStatusWrites = 8;
+constexpr FairQueue::Limits kStatusWrites{.slots = 8, .offender_slots = 4};
 
 // A reading that has drifted all the way goes ahead of those that began waiting this much earlier.
 constexpr std::chrono::duration<double> kMaxHeadStart = std::chrono::hours{1};
@@ -18,16 +18,17 @@ constexpr double kRefreshBurstSeconds = 2;
 
 StatusQueue::StatusQueue(kube::Client& client, double refreshes_per_second)
     : client_(client),
+      urgent_(client.loop(), kStatusWrites),
+      refreshes_(client.loop(), kStatusWrites, [this] { DispatchRefreshes(); }),
       budget_(refreshes_per_second, std::max(1.0, refreshes_per_second * kRefreshBurstSeconds),
               client.loop().now()) {}
 
-void StatusQueue::Dispatch() {
-  while (in_flight_ < kMaxStatusWrites && !urgent_.empty()) urgent_.front()->WriteQueued();
-  while (in_flight_ < kMaxStatusWrites && !refreshes_.empty()) {
+void StatusQueue::DispatchRefreshes() {
+  while (refreshes_.CanAdmit()) {
     const Instant now = client_.loop().now();
     if (now < refreshes_resume_at_) return timer_.FireBy(refreshes_resume_at_);
     if (budget_.TryTake(now)) {
-      refreshes_.begin()->second->WriteQueued();
+      refreshes_.AdmitNext();
     } else {
       refreshes_resume_at_ = std::max(budget_.NextAt(), now + kRefreshBatchGap);
     }
@@ -36,29 +37,22 @@ void StatusQueue::Dispatch() {
 
 void StatusWriter::Publish() {
   publish_again_ = busy();
-  if (busy() || retry_timer_.pending() || urgent_place_) return;
-  Withdraw();
+  if (busy() || retry_timer_.pending() || (ticket_ && urgent_)) return;
   const std::optional<Difference> difference = Compare();
-  if (!difference) return drifting_since_.reset();
-
-  const Instant now = retry_timer_.loop().now();
-  if (difference->drift) {
-    if (!drifting_since_) drifting_since_ = now;
-    const auto head_start =
-        std::chrono::duration_cast<Duration>(*difference->drift * kMaxHeadStart);
-    refresh_place_ = queue_.refreshes_.emplace(*drifting_since_ - head_start, this);
-    queue_.timer_.FireBy(std::max(now, queue_.refreshes_resume_at_));
-  } else {
-    urgent_place_ = queue_.urgent_.insert(queue_.urgent_.end(), this);
-    queue_.timer_.FireBy(now);
+  if (!difference) return ticket_.reset();
+  urgent_ = !difference->drift;
+  if (urgent_ || !ticket_) {
+    ticket_ = std::make_unique<FairQueue::Ticket>(
+        urgent_ ? queue_.urgent_ : queue_.refreshes_,
+        FairQueue::Flow{ns_, NameHash{reinterpret_cast<std::uintptr_t>(this)}},
+        [this] { WriteQueued(); });
   }
+  ticket_->Wait(
+      -std::chrono::duration_cast<Duration>(difference->drift.value_or(0) * kMaxHeadStart));
 }
 
 void StatusWriter::Withdraw() {
-  if (urgent_place_) queue_.urgent_.erase(*urgent_place_);
-  if (refresh_place_) queue_.refreshes_.erase(*refresh_place_);
-  urgent_place_.reset();
-  refresh_place_.reset();
+  if (!busy()) ticket_.reset();
   retry_timer_.Cancel();
   publish_again_ = false;
 }
@@ -70,21 +64,15 @@ void StatusWriter::Cancel() {
 
 void StatusWriter::EndRequest() {
   call_.reset();
-  if (!std::exchange(holds_slot_, false)) return;
-  CHECK_GE(--queue_.in_flight_, 0);
-  if (!queue_.urgent_.empty() || !queue_.refreshes_.empty())
-    queue_.timer_.FireBy(retry_timer_.loop().now());
+  ticket_.reset();
 }
 
 void StatusWriter::WriteQueued() {
-  Withdraw();
-  holds_slot_ = true;
-  ++queue_.in_flight_;
+  publish_again_ = false;
   Send(TakePatch(), [this](const kube::JsonReply& reply) {
     OnReply(reply);
     if (reply) {
       backoff_.Reset();
-      drifting_since_.reset();
       if (publish_again_) Publish();
     } else if (IsRetried(reply.error())) {
       // After a conflict, the wait lets the watch bring the newer version.

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <list>
-#include <map>
+#include <memory>
 
 #include "kube/client.h"
 #include "runtime/backoff.h"
@@ -11,25 +10,26 @@ namespace ballast::controller {
 class StatusWriter;
 
 // Decides whose status is written next. Urgent changes go at once. Changes to readings alone share
-// a budget, largest drift first, with none starved. Loop only.
+// a budget: namespaces take turns, and within one the largest drift goes first. Loop only.
 class StatusQueue {
  public:
   StatusQueue(kube::Client& client, double refreshes_per_second);
 
-  [[nodiscard]] bool has_urgent_work() const { return in_flight_ > 0 || !urgent_.empty(); }
+  [[nodiscard]] bool has_urgent_work() const {
+    return urgent_.waiting() + urgent_.held() + refreshes_.held() > 0;
+  }
 
  private:
   friend class StatusWriter;
 
-  void Dispatch();
+  void DispatchRefreshes();
 
   kube::Client& client_;
-  std::list<StatusWriter*> urgent_;
-  std::multimap<Instant, StatusWriter*> refreshes_;
+  FairQueue urgent_;
+  FairQueue refreshes_;
   TokenBucket budget_;
   Instant refreshes_resume_at_;
-  int in_flight_ = 0;
-  Timer timer_{client_.loop(), [this] { Dispatch(); }};
+  Timer timer_{client_.loop(), [this] { DispatchRefreshes(); }};
 };
 
 // Writes the status of one object of any kind: queued, one request at a time, and retried with
@@ -51,7 +51,7 @@ class StatusWriter {
     std::optional<double> drift;  // From 0 to 1 if only readings differ. Otherwise it is urgent.
   };
 
-  explicit StatusWriter(StatusQueue& queue) : queue_(queue) {}
+  StatusWriter(StatusQueue& queue, std::string_view ns) : queue_(queue), ns_(HashName(ns)) {}
   virtual ~StatusWriter() { Cancel(); }
 
   // Nothing if the stored status is the wanted one.
@@ -72,17 +72,14 @@ class StatusWriter {
   [[nodiscard]] static bool IsRetried(const kube::ApiError& error);
 
  private:
-  friend class StatusQueue;
-
   void WriteQueued();
   void EndRequest();
 
   StatusQueue& queue_;
-  std::optional<std::list<StatusWriter*>::iterator> urgent_place_;
-  std::optional<std::multimap<Instant, StatusWriter*>::iterator> refresh_place_;
-  std::optional<Instant> drifting_since_;
+  NameHash ns_;
+  std::unique_ptr<FairQueue::Ticket> ticket_;  // While a queued write waits or is under way.
+  bool urgent_ = false;                        // Which queue that is in.
   bool publish_again_ = false;
-  bool holds_slot_ = false;
   Backoff backoff_;
   kube::Call call_;
   Timer retry_timer_{queue_.client_.loop(), [this] { Publish(); }};

@@ -78,14 +78,16 @@ void Telemetry::CountTimed(std::optional<MetricType> type, Action action, ErrorK
   timed.seconds->Observe(Seconds(took));
 }
 
-void Telemetry::CountRequest(const kube::Request& request, int status) {
-  prometheus::Counter*& counter = requests_[{VerbOf(request), request.resource, status}];
+void Telemetry::CountRequest(const kube::Request& request, int status, std::string_view cluster) {
+  prometheus::Counter*& counter =
+      requests_[{VerbOf(request), request.resource, status, std::string(cluster)}];
   if (counter == nullptr) {
+    prometheus::Labels labels = {{"verb", std::string(VerbOf(request))},
+                                 {"resource", request.resource},
+                                 {"code", std::to_string(status)}};
+    if (!cluster.empty()) labels["cluster"] = cluster;
     counter = &AddCounter(*registry_, "ballast_api_requests_total",
-                          "Requests that have ended. Code 0 means no answer.",
-                          {{"verb", std::string(VerbOf(request))},
-                           {"resource", request.resource},
-                           {"code", std::to_string(status)}});
+                          "Requests that have ended. Code 0 means no answer.", labels);
   }
   counter->Increment();
 }

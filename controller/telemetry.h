@@ -29,7 +29,7 @@ class Telemetry {
 
   void CountReconcile(Action action, ErrorKind error, Duration took);
   void CountMetric(MetricType type, Action action, ErrorKind error, Duration took);
-  void CountRequest(const kube::Request& request, int status);
+  void CountRequest(const kube::Request& request, int status, std::string_view cluster);
   // For the controllers other than the autoscaler's.
   void CountReconcile(const char* controller);
   void NoteLateness(Duration late);
@@ -56,7 +56,8 @@ class Telemetry {
 
   std::unique_ptr<prometheus::Registry> registry_;
   std::map<std::tuple<std::optional<MetricType>, Action, ErrorKind>, Timed> timed_;
-  std::map<std::tuple<std::string_view, std::string, int>, prometheus::Counter*> requests_;
+  std::map<std::tuple<std::string_view, std::string, int, std::string>, prometheus::Counter*>
+      requests_;
   prometheus::Histogram* lateness_;
 };
 

@@ -2,8 +2,6 @@
 
 #include <nlohmann/json.hpp>
 
-#include "api/limits.h"
-
 namespace ballast {
 
 using nlohmann::json;
@@ -28,13 +26,8 @@ std::string Serialize(const json& value) {
 }
 
 std::string WithHugeIntegersAsReals(std::string_view text) {
-  bool too_deep = false;
-  const auto limit_depth = [&](int depth, auto /*event*/, const auto& /*value*/) {
-    too_deep |= depth > kMaxNesting;
-    return !too_deep;
-  };
-  const auto document = json::parse(text, limit_depth, /*allow_exceptions=*/false);
-  return document.is_discarded() || too_deep ? std::string(text) : document.dump();
+  const auto document = json::parse(text, nullptr, /*allow_exceptions=*/false);
+  return document.is_discarded() ? std::string(text) : document.dump();
 }
 
 }  // namespace ballast

@@ -18,6 +18,7 @@ namespace ballast {
 [[nodiscard]] std::string Serialize(const nlohmann::json& value);
 
 // The same JSON, with integers beyond 64 bits written as reals. Other text is returned as it is.
+// It recurses, so the caller must limit the nesting.
 [[nodiscard]] std::string WithHugeIntegersAsReals(std::string_view text);
 
 }  // namespace ballast

@@ -9,6 +9,7 @@
 #include "api/arithmetic.h"
 #include "api/limits.h"
 #include "encoding/json.h"
+#include "encoding/json_abridger.h"
 
 namespace ballast {
 
@@ -103,11 +104,16 @@ Result<JsonDocument> JsonDocument::Parse(std::string_view text) {
   simdjson::dom::element root;
   auto error =
       text.empty() ? simdjson::EMPTY : document.parser_->parse(text.data(), text.size()).get(root);
-  if (error == simdjson::NUMBER_ERROR) {
-    // Go writes a large float as plain digits, which simdjson refuses as an integer out of range.
-    // Any user can store one in a custom resource, and it must not make the whole list unreadable.
-    const std::string repaired = WithHugeIntegersAsReals(text);
-    error = document.parser_->parse(repaired.data(), repaired.size()).get(root);
+  // Any user can store deep nesting, or a large float, which Go writes as plain digits and simdjson
+  // refuses as an integer out of range. Neither must make the object unreadable.
+  if (error == simdjson::DEPTH_ERROR || error == simdjson::NUMBER_ERROR) {
+    JsonAbridger shallow(kKeptNesting);
+    shallow.Feed(text);
+    error = document.parser_->parse(shallow.text().data(), shallow.text().size()).get(root);
+    if (error == simdjson::NUMBER_ERROR) {
+      const std::string repaired = WithHugeIntegersAsReals(shallow.text());
+      error = document.parser_->parse(repaired.data(), repaired.size()).get(root);
+    }
   }
   if (error != simdjson::SUCCESS) {
     return Error{std::string("malformed JSON: ") + simdjson::error_message(error)};

@@ -1,6 +1,6 @@
 #!/bin/bash
 # Writes the few plain manifests whose source is the chart. Run it after a change to
-# manifests/chart/ or manifests/rbac/autoscaling.yaml; a test fails until then.
+# manifests/chart/ or manifests/rbac/; a test fails until then.
 #
 #   hack/render-manifests.sh [FOLDER]    writes under FOLDER instead of manifests/
 set -euo pipefail
@@ -19,6 +19,22 @@ render() {
     -e '/^# Source: /d' -e '/^$/d' <<<"$text" >"$out/$1"
 }
 
+# for_sidecar FILE ROLE...: copies under names of their own, so that removing the sidecar or the
+# Deployment leaves the other its rights.
+for_sidecar() {
+  local role
+  mkdir -p "$out/sidecar"
+  {
+    echo '# Generated from manifests/rbac by hack/render-manifests.sh. Do not edit.'
+    for role in "${@:2}"; do
+      echo ---
+      sed -E '/^(  name:|roleRef:)/s/name: ballast/&-sidecar/' "$manifests/rbac/$role.yaml"
+    done
+  } >"$out/sidecar/$1"
+}
+
+for_sidecar rbac.yaml autoscaling flow-schemas lease native-hpa placement users
+for_sidecar rebalancer.yaml rebalancer
 render workload.yaml ballast-system
 render monitoring/service-monitor.yaml ballast-system --set serviceMonitor.enabled=true
 render shadow/rbac.yaml ballast-shadow --set shadow=true

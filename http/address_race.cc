@@ -13,6 +13,7 @@
 #include <utility>
 #include <vector>
 
+#include "http/resolver.h"
 #include "runtime/event_loop.h"
 #include "runtime/system_loop.h"
 
@@ -36,18 +37,13 @@ class Race : public std::enable_shared_from_this<Race> {
   }
 
   void Start() {
-    resolver_.async_resolve(terms_.host, std::to_string(terms_.port),
-                            tcp::resolver::address_configured,
-                            [self = shared_from_this()](const error_code& error,
-                                                        const tcp::resolver::results_type& found) {
-                              if (self->on_done_) self->OnResolved(error, found);
-                            });
+    lookup_ = Resolve(terms_.host, [this](const Result<Addresses>& found) { OnResolved(found); });
   }
 
   void Cancel() {
     on_done_ = nullptr;
     timer_.reset();
-    resolver_.cancel();
+    lookup_.reset();
     error_code ignored;
     for (Stream& attempt : attempts_) (void)attempt.next_layer().close(ignored);
   }
@@ -55,10 +51,10 @@ class Race : public std::enable_shared_from_this<Race> {
  private:
   using Stream = boost::asio::ssl::stream<tcp::socket>;
 
-  void OnResolved(const error_code& error, const tcp::resolver::results_type& found) {
-    addresses_.assign(found.begin(), found.end());
-    if (addresses_.empty())
-      return Finish(Error{"cannot resolve " + terms_.host + ": " + error.message()});
+  void OnResolved(const Result<Addresses>& found) {
+    if (!found) return Finish(found.error());
+    for (const auto& address : *found)
+      addresses_.emplace_back(address, static_cast<std::uint16_t>(terms_.port));
     const auto current =
         std::ranges::find(addresses_, terms_.current,
                           [](const tcp::endpoint& each) { return each.address().to_string(); });
@@ -115,7 +111,7 @@ class Race : public std::enable_shared_from_this<Race> {
   AddressRace terms_;
   std::function<void(const Result<std::string>&)> on_done_;  // Null once it has ended.
   boost::asio::io_context& service_ = crossplat::threadpool::shared_instance().service();
-  tcp::resolver resolver_{service_};
+  Subscription lookup_;
   boost::asio::ssl::context tls_context_{boost::asio::ssl::context::tls_client};
   std::vector<tcp::endpoint> addresses_;
   bool last_is_doubted_ = false;

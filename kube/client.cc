@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <iterator>
+#include <array>
 #include <optional>
 
 #include "api/limits.h"
@@ -14,24 +14,27 @@ namespace {
 
 using Kind = ApiError::Kind;
 
-constexpr auto kMaxInFlight = std::to_array<std::size_t>({
-    /*kLease=*/4,
-    /*kWatch=*/4096,
-    /*kScale=*/128,
-    /*kRead=*/16,
-    /*kDiscovery=*/16,
-    /*kUsage=*/16,
-    /*kQuery=*/256,
-    /*kSlowQuery=*/256,
-    /*kHungQuery=*/48,
-    /*kStatus=*/8,
-    /*kEvent=*/2,
+struct LaneInfo {
+  FairQueue::Limits limits;
+  int turn = 0;  // How many requests it sends in a row under the rate limit.
+};
+
+constexpr auto kLanes = std::to_array<LaneInfo>({
+    /*kLease=*/{{4}},
+    /*kWatch=*/{{4096}},
+    /*kScale=*/{{128, 32}, 8},
+    /*kRead=*/{{16, 8}, 2},
+    /*kDiscovery=*/{{16, 8}, 1},
+    /*kUsage=*/{{16, 16}, 2},
+    // One namespace's queries stay under the 245 seats that an API server has for them by default.
+    /*kQuery=*/{{208, 64}, 2},
+    /*kStatus=*/{{16, 8}, 2},
+    /*kEvent=*/{{2, 2}, 1},
 });
 
-// When many queries hang at once, none is yet known to be slow. So that a long timeout does not
-// hold up the healthy ones, a query gives up its slot after this time, and goes on waiting.
-constexpr std::chrono::seconds kQuerySlotTime{10};
-constexpr std::size_t kMaxQueriesWithoutSlot = 512;
+constexpr std::size_t IndexOf(Lane lane) { return static_cast<std::size_t>(lane); }
+
+constexpr std::chrono::seconds kProbeTimeout{5};
 
 struct MethodInfo {
   const char* name;
@@ -53,7 +56,26 @@ const MethodInfo& MethodInfoOf(Method method) {
 
 // The API server may proxy these to a metrics adapter, so their timeouts and Date headers say
 // nothing about the API server itself.
-bool IsForwarded(Lane lane) { return lane >= Lane::kDiscovery && lane <= Lane::kHungQuery; }
+bool IsForwarded(Lane lane) { return lane >= Lane::kDiscovery && lane <= Lane::kQuery; }
+
+std::string_view NamespaceIn(std::string_view path) {
+  constexpr std::string_view kMarker = "/namespaces/";
+  const std::size_t marker = path.find(kMarker);
+  if (marker == std::string_view::npos) return {};
+  path.remove_prefix(marker + kMarker.size());
+  return path.substr(0, path.find('/'));
+}
+
+FairQueue::Flow FlowOf(const Request& request) {
+  const NameHash work =
+      HashLabel(request.path, request.method == Method::kPostForm ? request.body : "");
+  FairQueue::Flow flow{HashName(request.ns.empty() ? NamespaceIn(request.path) : request.ns),
+                       request.owner.value_or(work), work};
+  // Metrics and lists may be slow for good reason, so only a timeout is an offence.
+  if (IsForwarded(request.lane) || request.on_data)
+    flow.patience = std::min(request.timeout, request.idle_timeout);
+  return flow;
+}
 
 // The server's message if it sent one, cut to one short line.
 std::string DescribeRefusal(int status, std::string_view body, const http::Url& server) {
@@ -69,40 +91,37 @@ std::string DescribeRefusal(int status, std::string_view body, const http::Url& 
 
 }  // namespace
 
-// One request, through all its attempts. It is in its lane's `waiting` or `running` list, or in
-// neither once it has finished.
+// One request, through all its attempts.
 class Client::Job final : public http::Receiver {
  public:
   Job(Client& client, Request request, std::function<void(Reply)> on_reply)
       : client_(client),
-        lane_(client.lanes_[static_cast<std::size_t>(request.lane)]),
         request_(std::move(request)),
-        on_reply_(std::move(on_reply)) {
-    MoveTo(&lane_.waiting);
+        on_reply_(std::move(on_reply)),
+        ticket_(client.lanes_[IndexOf(request_.lane)], FlowOf(request_), [this] { Start(); }) {
+    ticket_.Wait();
   }
-  ~Job() override { MoveTo(nullptr); }
+  ~Job() override { Unlist(); }
 
   void Start() {
-    MoveTo(&lane_.running);
     const Instant now = received_at_ = sent_at_ = client_.loop_.now();
-    deadline_ = std::min(deadline_, now + request_.timeout);
+    deadline_ = now + time_left_;
     head_ = {};
     body_.clear();
     if (const std::string& problem = client_.credentials_->problem(); !problem.empty()) {
       return Abort({Kind::kNotSent, 0, problem});
     }
     if (MethodInfoOf(request_.method).writes && request_.lane != Lane::kLease &&
-        !(client_.may_write_ && client_.may_write_())) {
+        !(client_.hooks_->may_write && client_.hooks_->may_write())) {
       // An earlier attempt may have been applied.
       return Abort(
           {retries_ == 0 ? Kind::kNotSent : Kind::kBroken, 0, "this process is not the leader"});
     }
     exchange_ = client_.Pool().Start(ToHttp(), *this);
+    if (request_.lane == Lane::kWatch) client_.watches_.push_back(this);
     timer_.FireAt(GiveUpAt());
     if (request_.on_sent) request_.on_sent();
   }
-
-  [[nodiscard]] Instant sent_at() const { return sent_at_; }
 
   // Fails the job from the timer, so that its callback does not run inside the caller.
   void Abort(ApiError error) {
@@ -135,13 +154,14 @@ class Client::Job final : public http::Receiver {
     if (!outcome && head_.status == 0)
       exchange_->DoubtAddress(retries_ == 0 ? http::Doubt::kSlight : http::Doubt::kStrong);
     exchange_.reset();
-    if (client_.observer_) client_.observer_(request_, head_.status);
+    Report(head_.status);
     if (!outcome) return OnBroken(outcome.error());
     if (Succeeded()) return Finish(std::move(body_));
     if (head_.status == kUnauthorized) {
       client_.credentials_->Invalidate();
       if (retries_ == 0) {
-        deadline_ = Instant::max();  // A login may take longer than the request had.
+        // A login may take longer than the request had.
+        deadline_ = client_.loop_.now() + request_.timeout;
         return RetryAfter({});
       }
     }
@@ -191,20 +211,36 @@ class Client::Job final : public http::Receiver {
         fmt::format("cannot reach {}: {}", client_.config().server.Origin(), error.message)});
   }
 
+  void Unlist() {
+    if (request_.lane == Lane::kWatch) client_.watches_.remove(this);
+  }
+
+  void Report(int status) const {
+    if (client_.hooks_->observer) client_.hooks_->observer(request_, status, client_.cluster_);
+  }
+
   void RetryAfter(Duration delay) {
     ++retries_;
+    time_left_ = deadline_ - (client_.loop_.now() + delay);
+    Unlist();
+    ticket_.Leave();
     timer_.FireAfter(delay);
   }
 
   void OnTimer() {
     if (abort_) return Finish(*abort_);
-    if (!exchange_) return MoveTo(&lane_.waiting);
-    if (client_.loop_.now() < GiveUpAt()) return timer_.FireAt(GiveUpAt());
-    if (client_.observer_) client_.observer_(request_, 0);
-    // While other requests are answered, a query that hangs is itself at fault.
-    if (!IsForwarded(request_.lane) || client_.answered_at_ <= received_at_)
-      exchange_->DoubtAddress(http::Doubt::kStrong);
-    if (!IsForwarded(request_.lane)) client_.DropConnections();
+    if (!exchange_) return ticket_.Wait();
+    const Instant now = client_.loop_.now();
+    if (now < GiveUpAt()) return timer_.FireAt(GiveUpAt());
+    Report(0);
+    // While other requests are answered, one that hangs is itself at fault.
+    if (client_.answered_at_ <= received_at_) exchange_->DoubtAddress(http::Doubt::kStrong);
+    // Nothing but a dead connection keeps an open watch silent past the end that it asked for.
+    if (request_.lane == Lane::kWatch && Succeeded() && now - received_at_ >= kProbeTimeout) {
+      client_.DropConnections();
+    } else if (!IsForwarded(request_.lane)) {
+      client_.ProbeConnections();
+    }
     Finish(
         ApiError{Kind::kTimedOut, 0, "timed out waiting for " + client_.config().server.Origin()});
   }
@@ -213,26 +249,16 @@ class Client::Job final : public http::Receiver {
   void Finish(Reply reply) {
     exchange_.reset();
     timer_.Cancel();
-    MoveTo(nullptr);
+    ticket_.Leave();
+    Unlist();
     request_ = {};
     std::exchange(on_reply_, nullptr)(std::move(reply));
   }
 
-  void MoveTo(std::list<Job*>* list) {
-    const bool may_unblock =
-        list == &lane_.waiting || (list_ == &lane_.running && !lane_.waiting.empty());
-    if (list_ != nullptr) list_->erase(position_);
-    list_ = list;
-    if (list_ != nullptr) position_ = list_->insert(list_->end(), this);
-    if (may_unblock) client_.dispatch_timer_.FireBy({});
-  }
-
   Client& client_;
-  Queue& lane_;
   Request request_;
   std::function<void(Reply)> on_reply_;
-  std::list<Job*>* list_ = nullptr;
-  std::list<Job*>::iterator position_;
+  FairQueue::Ticket ticket_;
   std::unique_ptr<http::Exchange> exchange_;
   http::ResponseHead head_;
   std::string body_;
@@ -240,7 +266,8 @@ class Client::Job final : public http::Receiver {
   int retries_ = 0;
   Instant sent_at_;
   Instant received_at_;
-  Instant deadline_ = Instant::max();
+  Instant deadline_;
+  Duration time_left_ = request_.timeout;  // It does not run while the job is in the queue.
   Timer timer_{client_.loop_, [this] { OnTimer(); }};
 };
 
@@ -253,11 +280,12 @@ Result<std::unique_ptr<Client>> Client::Connect(EventLoop& loop, http::Transport
   return std::make_unique<Client>(loop, transport, std::move(*credentials), limit);
 }
 
-Result<std::unique_ptr<Client>> Client::ConnectAlike(Config config) const {
-  auto other = Connect(loop_, transport_, std::move(config), limit_);
+Result<std::unique_ptr<Client>> Client::ConnectAlike(Config config, std::string cluster,
+                                                     std::optional<RateLimit> limit) const {
+  auto other = Connect(loop_, transport_, std::move(config), limit.value_or(limit_));
   if (other) {
-    (*other)->GuardWrites(may_write_);
-    (*other)->Observe(observer_);
+    (*other)->hooks_ = hooks_;
+    (*other)->cluster_ = std::move(cluster);
   }
   return other;
 }
@@ -268,7 +296,10 @@ Client::Client(EventLoop& loop, http::Transport& transport,
       transport_(transport),
       limit_(limit),
       credentials_(std::move(credentials)),
-      bucket_(limit.per_second, limit.burst, loop.now()) {}
+      bucket_(limit.per_second, limit.burst, loop.now()) {
+  for (const LaneInfo& lane : kLanes)
+    lanes_.emplace_back(loop, lane.limits, [this] { Dispatch(); });
+}
 
 const Config& Client::config() const { return credentials_->config(); }
 
@@ -294,31 +325,22 @@ Call Client::SendForJson(Request request, std::function<void(const JsonReply&)> 
 
 void Client::Dispatch() {
   if (!credentials_->Prepare([this] { Dispatch(); })) return;
-  for (std::size_t i = 0; i < lanes_.size(); ++i) {
-    Queue& lane = lanes_[i];
-    while (!lane.waiting.empty()) {
-      if (const Instant slot_at = NextSlotAt(static_cast<Lane>(i)); slot_at > loop_.now()) {
-        if (slot_at != Instant::max()) dispatch_timer_.FireBy(slot_at);
-        break;
-      }
-      if (static_cast<Lane>(i) > Lane::kWatch && !bucket_.TryTake(loop_.now())) {
-        return dispatch_timer_.FireBy(bucket_.NextAt());
-      }
-      lane.waiting.front()->Start();
+  while (lanes_[IndexOf(Lane::kLease)].AdmitNext() || lanes_[IndexOf(Lane::kWatch)].AdmitNext()) {
+  }
+  for (std::size_t passed = 0; passed <= lanes_.size();) {
+    FairQueue& lane = lanes_[IndexOf(turn_)];
+    if (sent_in_turn_ < kLanes.at(IndexOf(turn_)).turn && lane.CanAdmit()) {
+      if (!bucket_.TryTake(loop_.now())) return budget_timer_.FireBy(bucket_.NextAt());
+      ++sent_in_turn_;
+      passed = 0;
+      lane.AdmitNext();
+    } else {
+      turn_ = turn_ == Lane::kEvent ? Lane::kScale : static_cast<Lane>(IndexOf(turn_) + 1);
+      sent_in_turn_ = 0;
+      ++passed;
     }
   }
-}
-
-// When the lane can take another request, if none ends before then.
-Instant Client::NextSlotAt(Lane lane) const {
-  const std::list<Job*>& running = lanes_[static_cast<std::size_t>(lane)].running;
-  const std::size_t slots = kMaxInFlight.at(static_cast<std::size_t>(lane));
-  if (running.size() < slots) return Instant::min();
-  if (lane != Lane::kQuery || running.size() >= slots + kMaxQueriesWithoutSlot)
-    return Instant::max();
-  // They are in the order of sending, so the last ones hold the slots.
-  return (*std::prev(running.end(), static_cast<std::ptrdiff_t>(slots)))->sent_at() +
-         kQuerySlotTime;
+  turn_ = Lane::kScale;
 }
 
 http::ConnectionPool& Client::Pool() {
@@ -331,12 +353,31 @@ http::ConnectionPool& Client::Pool() {
   return *pool_;
 }
 
+// A request may hang in an admission webhook or on a dead connection. One that passes no webhook,
+// sent over the same pool, tells which.
+void Client::ProbeConnections() {
+  if (probe_) return;
+  pool_is_spent_ |= watches_.empty();
+  if (watches_.empty()) return;
+  probe_ = Send({.lane = Lane::kLease,
+                 .resource = "version",
+                 .path = "/version",
+                 .timeout = kProbeTimeout,
+                 .retry_when_told = false,
+                 .on_sent = [this] { pool_is_spent_ = true; }},
+                [this](const Reply& reply) {
+                  probe_.reset();
+                  if (!reply && reply.error().kind == Kind::kTimedOut) DropConnections();
+                });
+}
+
 // When one connection has gone silent, the others that took the same path usually have too. A watch
-// cannot tell that from a quiet cluster, and resuming it costs one request.
+// cannot tell that from a quiet cluster, and resuming it costs little.
 void Client::DropConnections() {
   pool_is_spent_ = true;
-  for (Job* watch : lanes_[static_cast<std::size_t>(Lane::kWatch)].running) {
-    watch->Abort({Kind::kTimedOut, 0, "a request to " + config().server.Origin() + " timed out"});
+  for (Job* watch : watches_) {
+    watch->Abort(
+        {Kind::kTimedOut, 0, "a connection to " + config().server.Origin() + " has gone silent"});
   }
 }
 

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <array>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -15,6 +16,7 @@
 #include "http/transport.h"
 #include "kube/cluster_clock.h"
 #include "kube/resource.h"
+#include "runtime/fair_queue.h"
 #include "runtime/token_bucket.h"
 
 namespace ballast::kube {
@@ -22,8 +24,8 @@ namespace ballast::kube {
 class Credentials;
 struct Config;
 
-// Each lane has its own cap on requests in flight, so a slow one delays no other. Under the rate
-// limit, earlier lanes go first; the first two are exempt from it.
+// Each lane has a FairQueue of its own, so a slow one delays no other. Under the rate limit they
+// take turns; the first two are exempt from it.
 enum class Lane : std::uint8_t {
   kLease,
   kWatch,
@@ -32,8 +34,6 @@ enum class Lane : std::uint8_t {
   kDiscovery,
   kUsage,
   kQuery,
-  kSlowQuery,  // Those that were slow to answer last time.
-  kHungQuery,  // Those that timed out last time.
   kStatus,
   kEvent,
 };
@@ -56,6 +56,9 @@ struct Request {
   // If set, these get a successful response as it arrives, and the Reply is empty.
   std::function<void()> on_open;
   std::function<Result<Ok>(std::string_view)> on_data;
+  // Whose share of the lane it uses. By default, the namespace in the path and the path itself.
+  std::string ns;
+  std::optional<NameHash> owner;
 };
 
 struct ApiError {
@@ -99,7 +102,9 @@ class Client {
  public:
   // A request that is queued or under way. Dropping it cancels the request and its callback.
   using Call = std::unique_ptr<Job, Cancel>;
-  using Observer = std::function<void(const Request& request, int status)>;  // 0: no answer.
+  // A status of 0 means no answer. `cluster` is empty except for a member cluster.
+  using Observer =
+      std::function<void(const Request& request, int status, std::string_view cluster)>;
 
   static Result<std::unique_ptr<Client>> Connect(EventLoop& loop, http::Transport& transport,
                                                  Config config, RateLimit limit);
@@ -113,16 +118,18 @@ class Client {
   [[nodiscard]] Call SendForJson(Request request, std::function<void(const JsonReply&)> on_reply);
 
   // Checked just before each write outside Lane::kLease is sent. Until it is set, all are refused.
-  void GuardWrites(std::function<bool()> may_write) { may_write_ = std::move(may_write); }
-  void Observe(Observer observer) { observer_ = std::move(observer); }
+  void GuardWrites(std::function<bool()> may_write) { hooks_->may_write = std::move(may_write); }
+  void Observe(Observer observer) { hooks_->observer = std::move(observer); }
 
   // For a command that a person runs: the credential plugin may prompt, and has no deadline.
   void AllowLogin();
   // How long the credential plugin has run in all, which no deadline of a command should count.
   [[nodiscard]] Duration login_time() const;
 
-  // Connects to another cluster with this client's rate limit, write guard and observer.
-  Result<std::unique_ptr<Client>> ConnectAlike(Config config) const;
+  // Connects to another server, which shares this client's write guard and observer. The rate limit
+  // is by default a copy of this client's.
+  Result<std::unique_ptr<Client>> ConnectAlike(Config config, std::string cluster = "",
+                                               std::optional<RateLimit> limit = {}) const;
 
   [[nodiscard]] EventLoop& loop() const { return loop_; }
   [[nodiscard]] http::Transport& transport() const { return transport_; }
@@ -130,14 +137,14 @@ class Client {
   [[nodiscard]] const Config& config() const;
 
  private:
-  struct Queue {
-    std::list<Job*> waiting;
-    std::list<Job*> running;
+  struct Hooks {
+    std::function<bool()> may_write;
+    Observer observer;
   };
 
   void Dispatch();
-  [[nodiscard]] Instant NextSlotAt(Lane lane) const;
   http::ConnectionPool& Pool();
+  void ProbeConnections();
   void DropConnections();
 
   EventLoop& loop_;
@@ -148,12 +155,16 @@ class Client {
   std::shared_ptr<http::TlsPolicy> pool_tls_;
   bool pool_is_spent_ = false;  // The next request replaces it.
   Instant answered_at_;         // When a response last began.
-  std::array<Queue, static_cast<std::size_t>(Lane::kEvent) + 1> lanes_;
+  std::deque<FairQueue> lanes_;
+  Lane turn_ = Lane::kScale;  // Of the lanes under the rate limit.
+  int sent_in_turn_ = 0;
+  std::list<Job*> watches_;  // Those that have been sent.
   TokenBucket bucket_;
   ClusterClock clock_{loop_};
-  std::function<bool()> may_write_;
-  Observer observer_;
-  Timer dispatch_timer_{loop_, [this] { Dispatch(); }};
+  std::shared_ptr<Hooks> hooks_ = std::make_shared<Hooks>();
+  std::string cluster_;
+  Timer budget_timer_{loop_, [this] { Dispatch(); }};
+  Call probe_;
 };
 
 using Call = Client::Call;

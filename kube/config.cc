@@ -241,4 +241,12 @@ Result<Config> LoadConfig(const std::string& kubeconfig, const std::string& cont
   return Resolve(merged, context, environment);
 }
 
+Result<std::set<std::string>> ListContexts(const std::string& kubeconfig) {
+  Kubeconfig file;
+  if (const Result<Ok> read = MergeFile(file, kubeconfig); !read) return read.error();
+  std::set<std::string> names;
+  for (const auto& [name, entry] : file.entries["context"]) names.insert(name);
+  return names;
+}
+
 }  // namespace ballast::kube

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -58,5 +59,8 @@ struct Config {
 // refused by name. No error quotes a credential.
 Result<Config> LoadConfig(const std::string& kubeconfig, const std::string& context,
                           const Environment& environment);
+
+// The names of the contexts in one file.
+Result<std::set<std::string>> ListContexts(const std::string& kubeconfig);
 
 }  // namespace ballast::kube

@@ -52,9 +52,12 @@ const Discovery::Kind* MatchKind(const std::map<std::string, Discovery::Kind, st
 }  // namespace
 
 const Loadable<Discovery::Contents, ApiError>& Discovery::Fetch(std::string_view group,
-                                                                std::string_view version) {
+                                                                std::string_view version,
+                                                                std::string_view ns) {
   Document& document = groups_[std::string(group)][std::string(version)];
   const Instant now = client_.loop().now();
+  document.used = true;
+  sweep_timer_.FireBy(now + 2 * kTtl);
   const Duration ttl = document.invalidated ? Duration(kInvalidatedTtl) : kTtl;
   if (document.call || (!document.contents.pending() && now - document.asked_at <= ttl))
     return document.contents;
@@ -63,10 +66,20 @@ const Loadable<Discovery::Contents, ApiError>& Discovery::Fetch(std::string_view
       (group.empty() ? "/api/" : "/apis/" + http::Escape(group) + '/') + http::Escape(version);
   document.asked_at = now;
   document.call = client_.SendForJson(
-      {.lane = Lane::kDiscovery, .resource = "discovery", .path = path},
+      {.lane = Lane::kDiscovery, .resource = "discovery", .path = path, .ns = std::string(ns)},
       [this, &document, served = Resource{std::string(group), std::string(version), ""}](
           const JsonReply& reply) { OnAnswer(document, served, reply); });
   return document.contents;
+}
+
+void Discovery::ForgetUnused() {
+  for (auto& [group, documents] : groups_) {
+    std::erase_if(documents,
+                  [](const auto& each) { return !each.second.used && !each.second.call; });
+    for (auto& [version, document] : documents) document.used = false;
+  }
+  std::erase_if(groups_, [](const auto& each) { return each.second.empty(); });
+  if (!groups_.empty()) sweep_timer_.FireAfter(2 * kTtl);
 }
 
 void Discovery::OnAnswer(Document& document, const Resource& served, const JsonReply& reply) {
@@ -86,19 +99,21 @@ void Discovery::OnAnswer(Document& document, const Resource& served, const JsonR
   if (std::exchange(document.contents, next) != next) on_answer_();
 }
 
-Loadable<std::vector<std::string>, ApiError> Discovery::VersionsOf(std::string_view group) {
+Loadable<std::vector<std::string>, ApiError> Discovery::VersionsOf(std::string_view group,
+                                                                   std::string_view ns) {
   if (group.empty()) return std::vector<std::string>{"v1"};
-  const auto& contents = Fetch(group, "");
+  const auto& contents = Fetch(group, "", ns);
   return contents ? contents->versions : contents.As<std::vector<std::string>>();
 }
 
 Loadable<Discovery::Kind, ApiError> Discovery::FindKind(std::string_view group,
-                                                        std::string_view kind) {
-  const auto versions = VersionsOf(group);
+                                                        std::string_view kind,
+                                                        std::string_view ns) {
+  const auto versions = VersionsOf(group, ns);
   if (!versions) return versions.As<Kind>();
   ApiError error{.message = fmt::format("no matches for kind \"{}\" in group \"{}\"", kind, group)};
   for (const std::string& version : *versions) {
-    const auto& contents = Fetch(group, version);
+    const auto& contents = Fetch(group, version, ns);
     if (contents.pending()) return Pending{};
     if (contents.failed()) {
       error = contents.error();
@@ -108,8 +123,8 @@ Loadable<Discovery::Kind, ApiError> Discovery::FindKind(std::string_view group,
   }
   // It may have been installed since.
   Invalidate(group);
-  Fetch(group, group.empty() ? "v1" : "");
-  for (const std::string& version : *versions) Fetch(group, version);
+  Fetch(group, group.empty() ? "v1" : "", ns);
+  for (const std::string& version : *versions) Fetch(group, version, ns);
   return error;
 }
 

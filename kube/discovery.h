@@ -32,11 +32,14 @@ class Discovery {
   Discovery(Client& client, std::function<void()> on_answer)
       : client_(client), on_answer_(std::move(on_answer)) {}
 
-  // In the most preferred version that has the kind, which may be in any letter case.
-  Loadable<Kind, ApiError> FindKind(std::string_view group, std::string_view kind);
+  // In the most preferred version that has the kind, which may be in any letter case. Its
+  // requests use the share of `ns`, since a tenant can name any group.
+  Loadable<Kind, ApiError> FindKind(std::string_view group, std::string_view kind,
+                                    std::string_view ns = {});
 
   // The preferred one first.
-  Loadable<std::vector<std::string>, ApiError> VersionsOf(std::string_view group);
+  Loadable<std::vector<std::string>, ApiError> VersionsOf(std::string_view group,
+                                                          std::string_view ns = {});
 
   // Shortens the TTL of this group's answers to seconds, after a sign that they are out of date.
   void Invalidate(std::string_view group);
@@ -53,15 +56,19 @@ class Discovery {
     Loadable<Contents, ApiError> contents;
     Instant asked_at;
     bool invalidated = false;
+    bool used = false;  // Since the last sweep.
     Call call;
   };
 
-  const Loadable<Contents, ApiError>& Fetch(std::string_view group, std::string_view version);
+  const Loadable<Contents, ApiError>& Fetch(std::string_view group, std::string_view version,
+                                            std::string_view ns);
+  void ForgetUnused();
   void OnAnswer(Document& document, const Resource& served, const JsonReply& reply);
 
   Client& client_;
   std::function<void()> on_answer_;
   TextMap<std::map<std::string, Document, std::less<>>> groups_;  // Then by version, or "".
+  Timer sweep_timer_{client_.loop(), [this] { ForgetUnused(); }};
 };
 
 }  // namespace ballast::kube

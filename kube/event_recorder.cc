@@ -8,14 +8,16 @@
 #include <cstddef>
 #include <nlohmann/json.hpp>
 
-#include "api/text_map.h"
 #include "encoding/json.h"
 
 namespace ballast::kube {
 namespace {
 
 constexpr std::size_t kMaxSeries = 4096;
-constexpr std::size_t kMaxQueuedEvents = 2048;
+constexpr std::size_t kMaxQueuedEvents = 4096;
+constexpr std::size_t kMaxMessageLength = 1024;
+constexpr std::size_t kMaxDistinctMessages = 9;
+constexpr std::chrono::minutes kMessageMemory{10};
 constexpr int kEventBurst = 25;
 constexpr std::chrono::minutes kEventRefill{5};
 
@@ -30,44 +32,66 @@ std::string EventName(std::string_view object, Timestamp now, EventLoop& loop) {
 
 }  // namespace
 
-EventRecorder::Series& EventRecorder::SeriesFor(std::string key) {
+EventRecorder::Series& EventRecorder::SeriesFor(Namespace& ns, NameHash key) {
   if (const auto* position = FindIn(by_key_, key)) {
-    recent_.splice(recent_.begin(), recent_, *position);
-    return recent_.front();
+    ns.recent.splice(ns.recent.begin(), ns.recent, *position);
+    return ns.recent.front();
   }
-  if (recent_.size() == kMaxSeries) {
-    by_key_.erase(recent_.back().key);
-    recent_.pop_back();
+  ns.recent.push_front(
+      {key, TokenBucket(1 / Seconds(kEventRefill), kEventBurst, client_.loop().now())});
+  by_key_[key] = ns.recent.begin();
+  if (by_key_.size() > kMaxSeries) {
+    // The namespace with the most makes room; never this one, if the new series is all that it has.
+    const auto largest = std::ranges::max_element(namespaces_, {}, [&](const auto& each) {
+      return std::pair(each.second.recent.size(), &each.second != &ns);
+    });
+    Namespace& giver = largest->second;
+    by_key_.erase(giver.recent.back().key);
+    giver.recent.pop_back();
+    if (giver.recent.empty() && giver.calls.empty()) namespaces_.erase(largest);
   }
-  recent_.push_front(
-      {std::move(key), TokenBucket(1 / Seconds(kEventRefill), kEventBurst, client_.loop().now())});
-  by_key_[recent_.front().key] = recent_.begin();
-  return recent_.front();
+  return ns.recent.front();
+}
+
+EventRecorder::Event& EventRecorder::EventFor(Series& series, NameHash message, Instant now) {
+  std::vector<Event>& events = series.events;
+  auto found = std::ranges::find(events, std::optional(message), &Event::message);
+  if (found != events.end()) return *found;
+  std::erase_if(events, [&](const Event& each) { return now - each.recorded_at > kMessageMemory; });
+  if (events.size() < kMaxDistinctMessages) return events.emplace_back(Event{.message = message});
+  found = std::ranges::find(events, std::optional<NameHash>(), &Event::message);
+  return found != events.end() ? *found : events.emplace_back();
 }
 
 void EventRecorder::Record(const InvolvedObject& object, EventType type, std::string_view reason,
                            std::string_view message) {
   const Now now = client_.now();
-  Series& series = SeriesFor(object.uid + std::string(reason));
-  const bool repeat = series.count > 0 && series.message == message;
-  if (repeat) ++series.count;
-  // A lasting fault would otherwise cost a request for each object in each period.
-  if (repeat && now.instant - series.sent_at < series.repeat_interval) return;
-  if (calls_.size() >= kMaxQueuedEvents || !series.rate_limit.TryTake(now.instant)) return;
-  if (!repeat) {
-    series.name = EventName(object.ref.name, now.wall, client_.loop());
-    series.message = message;
-    series.first = now.wall;
-    series.count = 1;
-  }
-  series.repeat_interval =
-      repeat ? std::min<Duration>(4 * (now.instant - series.sent_at), kEventRefill) : Duration{};
-  series.sent_at = now.instant;
-
   const std::string ns = object.ns.empty() ? "default" : object.ns;
-  const nlohmann::json count_patch = {{"count", series.count},
-                                      {"lastTimestamp", FormatTimestamp(now.wall)}};
-  nlohmann::json event = {{"metadata", {{"name", series.name}, {"namespace", ns}}},
+  message = message.substr(0, kMaxMessageLength);
+  Namespace& share = namespaces_[ns];
+  Series& series = SeriesFor(share, HashLabel(ns + '/' + object.uid, reason));
+  Event& known = EventFor(series, HashName(message), now.instant);
+  known.recorded_at = now.instant;
+  if (known.count++ == 0) known.first = now.wall;
+  const bool repeat = !known.name.empty();
+  // A lasting fault would otherwise cost a request for each object in each period.
+  if (type == EventType::kWarning && now.instant - known.sent_at < known.repeat_interval) return;
+  // A namespace may queue no more than it leaves free.
+  if (share.calls.size() >= kMaxQueuedEvents - queued_ || !series.rate_limit.TryTake(now.instant))
+    return;
+  if (!repeat) known.name = EventName(object.ref.name, now.wall, client_.loop());
+  constexpr Duration kMinRepeatInterval = std::chrono::seconds{1};
+  known.repeat_interval = repeat
+                              ? std::min<Duration>(4 * (now.instant - known.sent_at), kEventRefill)
+                              : kMinRepeatInterval;
+  known.sent_at = now.instant;
+
+  const nlohmann::json count_patch = {
+      {"count", known.count},
+      {"lastTimestamp", FormatTimestamp(now.wall)},
+      {"message",
+       fmt::format("{}{}", known.message ? "" : "(combined from similar events): ", message)}};
+  nlohmann::json event = {{"metadata", {{"name", known.name}, {"namespace", ns}}},
                           {"involvedObject",
                            {{"apiVersion", object.ref.api_version},
                             {"kind", object.ref.kind},
@@ -76,26 +100,32 @@ void EventRecorder::Record(const InvolvedObject& object, EventType type, std::st
                             {"uid", object.uid}}},
                           {"type", type == EventType::kNormal ? "Normal" : "Warning"},
                           {"reason", reason},
-                          {"message", message},
                           {"source", {{"component", component_}}},
                           {"reportingComponent", component_},
-                          {"firstTimestamp", FormatTimestamp(series.first)}};
+                          {"firstTimestamp", FormatTimestamp(known.first)}};
   event.update(count_patch);
   const Resource events{"", "v1", "events"};
   Request create{Lane::kEvent, Method::kPost, "events", events.Path(ns), Serialize(event)};
-  if (!repeat) return Send(std::move(create), std::nullopt);
-  Send({Lane::kEvent, Method::kPatch, "events", events.Path(ns, series.name),
-        Serialize(count_patch)},
-       std::move(create));
+  create.owner = HashName(object.uid);
+  if (!repeat) return Send(share, std::move(create), std::nullopt);
+  Request patch = create;
+  patch.method = Method::kPatch;
+  patch.path = events.Path(ns, known.name);
+  patch.body = Serialize(count_patch);
+  Send(share, std::move(patch), std::move(create));
 }
 
-void EventRecorder::Send(Request request, std::optional<Request> if_missing) {
-  const auto position = calls_.emplace(calls_.end());
+void EventRecorder::Send(Namespace& ns, Request request, std::optional<Request> if_missing) {
+  ++queued_;
+  const auto position = ns.calls.emplace(ns.calls.end());
   *position = client_.Send(
-      std::move(request), [this, position, if_missing = std::move(if_missing)](const Reply& reply) {
-        calls_.erase(position);
+      std::move(request),
+      [this, &ns, position, if_missing = std::move(if_missing)](const Reply& reply) {
+        ns.calls.erase(position);
+        --queued_;
         if (reply || reply.error().code == kConflict) return;
-        if (reply.error().code == kNotFound && if_missing) return Send(*if_missing, std::nullopt);
+        if (reply.error().code == kNotFound && if_missing)
+          return Send(ns, *if_missing, std::nullopt);
         const std::string cause =
             reply.error().code == 0 ? reply.error().message : std::to_string(reply.error().code);
         LOG_IF(WARNING, std::exchange(last_error_, cause) != cause)

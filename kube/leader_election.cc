@@ -14,7 +14,6 @@
 #include "kube/resource.h"
 
 namespace ballast::kube {
-namespace {
 
 std::string NewIdentity(EventLoop& loop) {
   std::array<char, 256> host{};
@@ -22,14 +21,12 @@ std::string NewIdentity(EventLoop& loop) {
   return fmt::format("{}_{:016x}", host.data(), loop.RandomBetween({}, Duration::max()).count());
 }
 
-}  // namespace
-
-LeaderElection::LeaderElection(Client& client, LeaseSettings settings,
+LeaderElection::LeaderElection(Client& client, LeaseSettings settings, std::string identity,
                                std::function<void(Change)> on_change)
     : client_(client),
       settings_(std::move(settings)),
       on_change_(std::move(on_change)),
-      identity_(NewIdentity(client.loop())),
+      identity_(std::move(identity)),
       deadline_timer_(client.loop(), [this] {
         leads_until_ = {};
         LOG(WARNING) << "no longer the leader: the Lease was not renewed in time";
@@ -38,26 +35,35 @@ LeaderElection::LeaderElection(Client& client, LeaseSettings settings,
   Attempt();
 }
 
+void LeaderElection::Announce(std::string duties) {
+  if (duties == duties_) return;
+  duties_ = std::move(duties);
+  duties_unsent_ = true;
+  if (IsLeader() && !must_read_ && attempt_timer_.pending()) attempt_timer_.FireAfter({});
+}
+
 Request LeaderElection::NewRequest(Method method) const {
-  static const Resource leases{"coordination.k8s.io", "v1", "leases"};
   return {.lane = Lane::kLease,
           .method = method,
-          .resource = leases.Name(),
-          .path = method == Method::kPost ? leases.Path(settings_.ns)
-                                          : leases.Path(settings_.ns, settings_.name),
+          .resource = kLeases.Name(),
+          .path = method == Method::kPost ? kLeases.Path(settings_.ns)
+                                          : kLeases.Path(settings_.ns, settings_.name),
           .timeout = settings_.renew_deadline / 2};
 }
 
 Request LeaderElection::WriteRequest(const Record& record) const {
   Request request = NewRequest(record.version.empty() ? Method::kPost : Method::kPut);
-  request.body =
-      Serialize({{"metadata", {{"name", settings_.name}, {"resourceVersion", record.version}}},
-                 {"spec",
-                  {{"holderIdentity", record.holder},
-                   {"leaseDurationSeconds", record.duration.count()},
-                   {"acquireTime", record.acquired},
-                   {"renewTime", record.renewed},
-                   {"leaseTransitions", record.transitions}}}});
+  request.body = Serialize({{"metadata",
+                             {{"name", settings_.name},
+                              {"resourceVersion", record.version},
+                              {"labels", {{kLeaseLabel, "true"}}},
+                              {"annotations", {{kDutiesAnnotation, duties_}}}}},
+                            {"spec",
+                             {{"holderIdentity", record.holder},
+                              {"leaseDurationSeconds", record.duration.count()},
+                              {"acquireTime", record.acquired},
+                              {"renewTime", record.renewed},
+                              {"leaseTransitions", record.transitions}}}});
   return request;
 }
 
@@ -79,7 +85,8 @@ void LeaderElection::Observe(JsonView lease) {
     record_changed_at_ = client_.loop().now();
   LOG_IF(INFO,
          record.holder != record_.holder && record.holder != identity_ && !record.holder.empty())
-      << "standing by: the leader is " << record.holder;
+      << "standing by: the leader is " << record.holder << ", by the Lease " << settings_.ns << '/'
+      << settings_.name;
   record_ = std::move(record);
 }
 
@@ -101,6 +108,7 @@ void LeaderElection::OnRead(const JsonReply& reply) {
 void LeaderElection::Claim() {
   const Now now = client_.now();
   const bool was_ours = record_.holder == identity_;
+  duties_unsent_ = false;
   Record next = record_;
   next.holder = identity_;
   next.renewed = FormatPreciseTimestamp(now.wall);
@@ -123,11 +131,12 @@ void LeaderElection::OnClaimed(const JsonReply& reply, Instant sent, bool was_ou
   last_error_.clear();
   // Counted from sending, since other candidates may have seen the renewal at any time after that.
   leads_until_ = sent + settings_.renew_deadline;
-  attempt_timer_.FireAt(sent + settings_.retry_period);
+  attempt_timer_.FireAt(duties_unsent_ ? sent : sent + settings_.retry_period);
   const bool is_change = !deadline_timer_.pending() || !has_led_;
   deadline_timer_.FireAt(leads_until_);
   if (!is_change) return;
-  LOG(INFO) << "became the leader, as " << identity_;
+  LOG(INFO) << "became the leader, as " << identity_ << ", by the Lease " << settings_.ns << '/'
+            << settings_.name;
   on_change_(std::exchange(has_led_, true) ? Change::kRegained : Change::kGained);
 }
 

@@ -9,6 +9,14 @@
 
 namespace ballast::kube {
 
+// Every Lease of ours has this label, and says in this annotation what its holder does.
+inline constexpr const char* kLeaseLabel = "ballast.dev/lease";
+inline constexpr const char* kDutiesAnnotation = "ballast.dev/duties";
+inline const Resource kLeases{"coordination.k8s.io", "v1", "leases"};
+
+// Unique to the process, and with its host's name.
+[[nodiscard]] std::string NewIdentity(EventLoop& loop);
+
 struct LeaseSettings {
   std::string ns;
   std::string name = "ballast";
@@ -27,7 +35,11 @@ class LeaderElection {
     kRegained,  // Nobody else has held it since we last did.
   };
 
-  LeaderElection(Client& client, LeaseSettings settings, std::function<void(Change)> on_change);
+  LeaderElection(Client& client, LeaseSettings settings, std::string identity,
+                 std::function<void(Change)> on_change);
+
+  // Sets kDutiesAnnotation: at once if the Lease is ours, and otherwise on taking it.
+  void Announce(std::string duties);
 
   // Reads the clock, so that a process that was paused past its deadline knows at once.
   [[nodiscard]] bool IsLeader() const { return client_.loop().now() < leads_until_; }
@@ -58,6 +70,8 @@ class LeaderElection {
   LeaseSettings settings_;
   std::function<void(Change)> on_change_;
   std::string identity_;
+  std::string duties_;
+  bool duties_unsent_ = false;
   Record record_;
   Instant record_changed_at_;  // By our own clock: the Lease's timestamps are another machine's.
   Instant leads_until_;

@@ -7,6 +7,7 @@ resources:
 - crds/nodeslos.yaml
 - crds/spreads.yaml
 - rbac/autoscaling.yaml
+- rbac/flow-schemas.yaml
 - rbac/lease.yaml
 - rbac/placement.yaml
 - rbac/users.yaml

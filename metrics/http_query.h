@@ -22,7 +22,7 @@ namespace ballast::metrics {
 }
 
 // A query that is one HTTP request with a JSON reply. The request's `resource` names the server in
-// messages. Its lane follows from how it fared last time, so that slow ones delay no others.
+// messages.
 [[nodiscard]] Query HttpQuery(kube::Client& client, kube::Request request, Duration timeout,
                               std::function<Answer(JsonView reply)> decode);
 

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "api/labels.h"
+#include "kube/client.h"
 #include "metrics/resource/usage_table.h"
 
 namespace ballast::metrics {
@@ -14,6 +15,19 @@ namespace {
 
 constexpr std::size_t kMaxPollsWithoutJitter = 32;
 constexpr std::chrono::seconds kMaxRetryDelay{15};
+// After so long in our own queue, a failure is out of date, and a first query is reported.
+constexpr std::chrono::seconds kMaxWaitAfterFailure{2};
+constexpr std::chrono::seconds kMaxSilentWait{10};
+
+// Whether all of it was measured before any of what we hold.
+bool IsOutdated(const Samples& incoming, const Samples& held, Timestamp now) {
+  if (incoming.empty() || held.empty()) return false;
+  const auto time = [](const auto& each) { return each.second.at; };
+  const std::optional<Timestamp> earliest = std::ranges::min(held, {}, time).second.at;
+  return earliest && IsCredible(*earliest, now) &&
+         std::ranges::all_of(incoming,
+                             [&](const auto& each) { return time(each) && time(each) < earliest; });
+}
 
 // Samples of pods that are not cached yet go into `series`. Those of foreign pods are dropped.
 void AssignToPods(const Samples& samples, const ReadRequest& request, Value& value) {
@@ -42,27 +56,30 @@ class QueryPool::Poll {
     Duration period{};
   };
 
-  Poll(QueryPool& pool, Polls::iterator entry, Query query, Duration timeout)
-      : pool_(pool), entry_(entry), query_(std::move(query)), timeout_(timeout) {
+  Poll(QueryPool& pool, Polls::iterator entry, Query query, const kube::Client& cluster,
+       NameHash owner)
+      : pool_(pool), entry_(entry), query_(std::move(query)), cluster_(cluster), owner_(owner) {
     timer_.FireAfter({});
   }
   ~Poll() { pool_.polls_.erase(entry_); }
 
   void Add(const Reader& reader) {
     readers_.insert(&reader);
-    if (answer_ && !call_) timer_.FireBy(sent_at_ + reader.period);
+    if (answer_ && !call_) timer_.FireBy(asked_at_ + reader.period);
   }
   void Remove(const Reader& reader) { readers_.erase(&reader); }
 
   [[nodiscard]] const std::string& key() const { return query_.key; }
 
   Loadable<Value, MetricError> Read(const ReadRequest& request) const {
-    if (answer_ && !*answer_) return answer_->error();
-    const Duration waited = call_ ? pool_.loop_.now() - sent_at_ : Duration{};
-    if (waited > 2 * timeout_)
-      return MetricError{.message = "the query is still waiting behind others that do not answer"};
+    if (IsHeldUpInQueue(request.rules)) {
+      return MetricError{MetricError::Kind::kQueued,
+                         "its query is waiting for its turn behind other requests"};
+    }
     if (!answer_) return Pending{};
-    Value value{.id = id_, .stale = IsLate(waited, took_)};
+    if (!*answer_) return answer_->error();
+    const bool late = call_ && IsLate(pool_.loop_.now() - asked_at_, took_);
+    Value value{.id = id_, .stale = late || outdated_};
     AssignToPods(**answer_, request, value);
     return value;
   }
@@ -72,15 +89,31 @@ class QueryPool::Poll {
     return answer_ && !*answer_ && answer_->error().kind == kind;
   }
 
+  // Whether our own queue is why there is nothing usable, or why a failure has not been put right.
+  [[nodiscard]] bool IsHeldUpInQueue(const recommender::Rules& rules) const {
+    if (!call_) return false;
+    const Instant now = pool_.loop_.now();
+    const Duration queued = sent_at_.value_or(now) - asked_at_;
+    if (!answer_) return queued > kMaxSilentWait;
+    return queued > kMaxWaitAfterFailure &&
+           (!*answer_ || now - answered_at_ > rules.metrics_max_age / 2);
+  }
+
   void Send() {
-    sent_at_ = pool_.loop_.now();
-    call_ = query_.send(Failed(MetricError::Kind::kTimedOut),
-                        [this](Answer answer) { OnAnswer(std::move(answer)); });
+    asked_at_ = pool_.loop_.now();
+    sent_at_.reset();
+    call_ = query_.send({entry_->first.first, owner_,
+                         [this] { sent_at_ = sent_at_.value_or(pool_.loop_.now()); },
+                         [this](Answer answer) { OnAnswer(std::move(answer)); }});
   }
 
   void OnAnswer(Answer answer) {
     call_.reset();
-    took_ = pool_.loop_.now() - sent_at_;
+    answered_at_ = pool_.loop_.now();
+    took_ = answered_at_ - asked_at_;
+    outdated_ =
+        answer && answer_ && *answer_ && IsOutdated(*answer, **answer_, cluster_.now().wall);
+    if (outdated_) answer = *answer_;
     // Only a sample's timestamp can show that an equal value is the same reading.
     const bool repeated =
         answer && answer_ && *answer_ && *answer == **answer_ &&
@@ -95,18 +128,22 @@ class QueryPool::Poll {
     answer_ = std::move(answer);
     if (!*answer_ && !Failed(MetricError::Kind::kInvalid))
       period = std::min<Duration>(period, kMaxRetryDelay);
-    timer_.FireAt(sent_at_ + period);
+    timer_.FireAt(asked_at_ + period);
     for (const Reader* reader : readers_) reader->on_read(true);
   }
 
   QueryPool& pool_;
   Polls::iterator entry_;
   Query query_;
-  Duration timeout_;
+  const kube::Client& cluster_;
+  NameHash owner_;
   std::set<const Reader*> readers_;
   std::optional<Answer> answer_;
   ReadingId id_{};
-  Instant sent_at_;
+  bool outdated_ = false;  // The latest answer was older than `answer_`, and was dropped.
+  Instant asked_at_;
+  std::optional<Instant> sent_at_;
+  Instant answered_at_;
   Duration took_{};  // By the latest answer, with its wait in the queue.
   Subscription call_;
   Timer timer_{pool_.loop_, [this] { Send(); }};
@@ -118,6 +155,7 @@ class QueryPool::PolledWatch final : public Watch {
       : pool_(pool),
         cluster_(request.cluster),
         ns_(request.ns),
+        owner_(request.owner),
         make_query_(std::move(make_query)),
         reader_{std::move(request.on_read)} {}
   ~PolledWatch() override { Suspend(); }
@@ -132,7 +170,7 @@ class QueryPool::PolledWatch final : public Watch {
       poll_ = entry->second.lock();
       if (!poll_)
         entry->second = poll_ =
-            std::make_shared<Poll>(pool_, entry, std::move(*query), cluster_.timeout);
+            std::make_shared<Poll>(pool_, entry, std::move(*query), cluster_.client, owner_);
       reader_.period = request.rules.sync_period;
       poll_->Add(reader_);
     }
@@ -148,6 +186,7 @@ class QueryPool::PolledWatch final : public Watch {
   QueryPool& pool_;
   ClusterApis cluster_;
   std::string_view ns_;
+  NameHash owner_;
   MakeQuery make_query_;
   Poll::Reader reader_;
   std::shared_ptr<Poll> poll_;

@@ -20,11 +20,17 @@ using Answer = Result<Samples, MetricError>;
 
 // One request to a metrics server, in any protocol.
 struct Query {
+  struct Call {
+    std::string_view ns;  // It and the owner say whose share of a FairQueue it uses.
+    NameHash owner{};
+    std::function<void()> on_sent;  // Called when it leaves that queue.
+    std::function<void(Answer)> on_answer;
+  };
+
   std::string key;  // Equal for queries that may share an answer.
-  // Sends it once. `on_answer` is called later, within the cluster's timeout of sending, unless the
-  // result is dropped. `hung` means that it timed out last time, and must not delay healthy
-  // queries.
-  std::function<Subscription(bool hung, std::function<void(Answer)> on_answer)> send;
+  // Sends it once. `on_answer` is called later, within the cluster's timeout of `on_sent`, unless
+  // the result is dropped.
+  std::function<Subscription(Call)> send;
 };
 
 // Watches for sources that have to be polled. Each distinct query of a namespace is sent once in

@@ -38,6 +38,7 @@ struct WatchRequest {
   // Called on each answer or failure of the source; it must not destroy any watch. `changed` is
   // false if the data is known to be the same as before.
   std::function<void(bool changed)> on_read;
+  NameHash owner{};  // The autoscaler, whose share of the queues its requests use.
 };
 
 // Valid during the call. The metric is the same for every read of one watch.

@@ -15,4 +15,10 @@ inline constexpr std::chrono::seconds kDefaultMetricsTimeout{30};
   return waited > last_took + std::chrono::seconds{10};
 }
 
+// Whether a reading that we hold may keep an earlier one out. Servers behind one Service can be
+// minutes apart, but a time from a clock that was wrong must not keep out all that follow.
+[[nodiscard]] inline bool IsCredible(Timestamp held, Timestamp now) {
+  return held <= now + std::chrono::minutes{1};
+}
+
 }  // namespace ballast::metrics

@@ -5,10 +5,11 @@ namespace ballast::recommender {
 void ApplyFallback(Decision& decision, const AutoscalerSpec& spec, const History& history,
                    Instant now) {
   const Fallback& fallback = *spec.fallback;
-  bool any_failing = false;
+  bool any_unread = false;
   for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
+    // A wait in our own queue neither begins a fallback nor ends one.
+    any_unread |= decision.IsQueued(i) || decision.IsFailing(i);
     if (!decision.IsFailing(i)) continue;
-    any_failing = true;
     const Instant since =
         i < history.failing_since.size() ? history.failing_since[i].value_or(now) : now;
     decision.fallback_active |= now - since >= fallback.after;
@@ -16,7 +17,7 @@ void ApplyFallback(Decision& decision, const AutoscalerSpec& spec, const History
   }
   if (const auto latest = history.fallback_failure_at) {
     decision.fallback_active |=
-        any_failing || decision.metrics.empty() || now - *latest < fallback.after;
+        any_unread || decision.metrics.empty() || now - *latest < fallback.after;
   }
   const int minimum = std::min(fallback.replicas, decision.scheduled.bounds.max);
   decision.raised_by_fallback = decision.fallback_active &&
@@ -31,6 +32,7 @@ void RecordFailures(History& history, const AutoscalerSpec& spec, const Decision
   if (!spec.fallback) return history.failing_since.clear();
   history.failing_since.resize(spec.metrics.size());
   for (std::size_t i = 0; i < decision.metrics.size(); ++i) {
+    if (decision.IsQueued(i)) continue;
     std::optional<Instant>& since = history.failing_since[i];
     since = decision.IsFailing(i) ? std::optional(since.value_or(now)) : std::nullopt;
     if (since && decision.fallback_active) history.fallback_failure_at = now;

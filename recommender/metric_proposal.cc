@@ -219,7 +219,10 @@ MetricOutcome Propose(const MetricSpec& metric, const Reading& reading, const Wo
   if (!metric.detail->problem.empty())
     return MetricFailure{Cause::kInvalidSpec, metric.detail->problem};
   if (workload.spec_replicas == 0 && metric.is_per_pod()) return Asleep(metric);
-  if (reading.failure) return MetricFailure{Cause::kFetch, reading.failure->message};
+  if (reading.failure) {
+    const bool queued = reading.failure->kind == MetricError::Kind::kQueued;
+    return MetricFailure{queued ? Cause::kQueued : Cause::kFetch, reading.failure->message};
+  }
   if (workload.copies > 1) {
     Workload whole = workload;
     whole.spec_replicas =

@@ -12,6 +12,7 @@ struct MetricFailure {
   enum class Cause : std::uint8_t {
     kInvalidSpec,
     kFetch,
+    kQueued,  // As in MetricError.
     kNoMetrics,
     kNoPods,
     kNoUsableSamples,

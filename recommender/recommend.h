@@ -60,9 +60,12 @@ struct Decision {
 
   Departures departures;
 
+  [[nodiscard]] bool IsQueued(std::size_t metric) const {
+    return !metrics[metric] && metrics[metric].error().cause == MetricFailure::Cause::kQueued;
+  }
   // A workload that someone has stopped is not let down by its metrics.
   [[nodiscard]] bool IsFailing(std::size_t metric) const {
-    return !metrics[metric] && verdict != Verdict::kDisabled;
+    return !metrics[metric] && !IsQueued(metric) && verdict != Verdict::kDisabled;
   }
   void RecheckBy(Instant at) { recheck_at = std::min(at, recheck_at.value_or(at)); }
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <ranges>
 
 namespace ballast::recommender {
 namespace {
@@ -158,12 +159,19 @@ void ReportDecision(Conditions& conditions, const AutoscalerSpec& spec, const De
     conditions.Set(kScalingActive, false, "ScalingDisabled",
                    "scaling is off because someone else set the target to zero replicas", now);
   } else if (decision.verdict == Decision::Verdict::kMetricsFailed) {
-    const auto failed = std::ranges::find_if(decision.metrics, std::logical_not{});
-    if (failed == decision.metrics.end()) return;
-    const MetricSpec& metric = spec.metrics[failed - decision.metrics.begin()];
-    conditions.Set(
-        kScalingActive, false, FailureReasonOf(metric),
-        "the replica count cannot be computed: " + FailureMessageOf(metric, failed->error()), now);
+    // A failure says more than a wait in our own queue.
+    const auto indexes = std::views::iota(std::size_t{0}, decision.metrics.size());
+    auto found =
+        std::ranges::find_if(indexes, [&](std::size_t i) { return decision.IsFailing(i); });
+    if (found == indexes.end())
+      found = std::ranges::find_if(indexes, [&](std::size_t i) { return decision.IsQueued(i); });
+    if (found == indexes.end()) return;
+    const MetricSpec& metric = spec.metrics[*found];
+    conditions.Set(kScalingActive, false,
+                   decision.IsQueued(*found) ? "QueryQueued" : FailureReasonOf(metric),
+                   "the replica count cannot be computed: " +
+                       FailureMessageOf(metric, decision.metrics[*found].error()),
+                   now);
   }
 }
 

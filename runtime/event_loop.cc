@@ -10,6 +10,22 @@ void EventLoop::CheckOnLoop() const {
   CHECK(pthread_equal(thread_, pthread_self())) << "loop-only code ran on another thread";
 }
 
+Subscription EventLoop::RunInBackground(std::function<void()> work, std::function<void()> on_done) {
+  struct Task {
+    std::function<void()> work;
+    std::function<void()> on_done;
+    Subscription thread;
+  };
+  const auto task = std::make_shared<Task>(std::move(work), std::move(on_done));
+  task->thread = StartThread([this, &work = task->work, weak = std::weak_ptr(task)] {
+    work();
+    Post([weak] {
+      if (const auto done = weak.lock()) done->on_done();
+    });
+  });
+  return task;
+}
+
 // Stops after a time slice, so that thousands of due timers cannot keep I/O waiting.
 void EventLoop::RunDueTimers() {
   constexpr std::chrono::milliseconds kSlice{5};

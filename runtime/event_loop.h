@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "api/time.h"
+#include "runtime/subscription.h"
 
 namespace ballast {
 
@@ -27,6 +28,11 @@ class EventLoop {
   // Runs `work` on the loop, later. Safe on any thread.
   virtual void Post(std::function<void()> work) = 0;
 
+  // Runs `work` on another thread, and then `on_done` on the loop unless the result is dropped.
+  // Dropping it waits for the work, and both functions are destroyed on the loop. Loop only.
+  [[nodiscard]] Subscription RunInBackground(std::function<void()> work,
+                                             std::function<void()> on_done);
+
   // Uniform, with both ends included. Loop only.
   [[nodiscard]] virtual Duration RandomBetween(Duration low, Duration high) = 0;
 
@@ -39,6 +45,8 @@ class EventLoop {
   // Schedules one call of RunDueTimers, replacing any that is already scheduled.
   virtual void SetAlarm(Instant at) = 0;
   void RunDueTimers();
+  // Dropping the result waits for the work to end.
+  virtual Subscription StartThread(std::function<void()> work) = 0;
 
  private:
   friend class Timer;

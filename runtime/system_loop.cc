@@ -5,6 +5,7 @@
 #include <chrono>
 #include <future>
 #include <random>
+#include <thread>
 #include <utility>
 
 namespace ballast {
@@ -28,6 +29,10 @@ class AsioLoop final : public EventLoop {
   }
 
  private:
+  Subscription StartThread(std::function<void()> work) override {
+    return std::make_shared<std::jthread>(std::move(work));
+  }
+
   void SetAlarm(Instant at) override {
     alarm_.expires_at(at);
     alarm_.async_wait([this](const boost::system::error_code& cancelled) {

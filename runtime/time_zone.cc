@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cctype>
 #include <chrono>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
 #include <string_view>
 
@@ -41,16 +43,30 @@ bool IsZoneName(std::string_view name) {
          });
 }
 
+// The library keeps every name that it is asked for, found or not, for ever.
+bool IsInDatabase(const std::string& name) {
+  const char* folder = std::getenv("TZDIR");
+  std::error_code ignored;
+  return name == "UTC" ||
+         std::filesystem::is_regular_file(
+             std::filesystem::path(folder != nullptr && *folder != '\0' ? folder
+                                                                        : "/usr/share/zoneinfo") /
+                 name,
+             ignored);
+}
+
 }  // namespace
 
 Result<std::shared_ptr<const TimeZone>> LoadTimeZone(const std::string& name) {
   static std::map<std::string, std::shared_ptr<const TimeZone>> zones;
   if (const auto known = zones.find(name); known != zones.end()) return known->second;
+  const Error unknown{'"' + name + "\" is not a time zone such as Europe/Berlin"};
+  if (!IsZoneName(name)) return unknown;
+  const std::string normal = std::filesystem::path(name).lexically_normal();
+  if (const auto known = zones.find(normal); known != zones.end()) return known->second;
   cctz::time_zone zone;
-  if (!IsZoneName(name) || !cctz::load_time_zone(name, &zone)) {
-    return Error{'"' + name + "\" is not a time zone such as Europe/Berlin"};
-  }
-  return zones[name] = std::make_shared<DatabaseZone>(zone);
+  if (!IsInDatabase(normal) || !cctz::load_time_zone(normal, &zone)) return unknown;
+  return zones[normal] = std::make_shared<DatabaseZone>(zone);
 }
 
 }  // namespace ballast

@@ -7,7 +7,7 @@
 
 namespace ballast {
 
-// By its IANA name, such as "Europe/Berlin", from the system's database. The same name always gives
+// By its IANA name, such as "Europe/Berlin", from the system's database. Each spelling of it gives
 // the same object. Not thread-safe.
 Result<std::shared_ptr<const TimeZone>> LoadTimeZone(const std::string& name);
 

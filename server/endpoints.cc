@@ -7,16 +7,19 @@ namespace {
 
 using controller::Reconciler;
 
-void WriteAutoscalers(GaugeWriter& gauges, const controller::AutoscalerController& autoscalers) {
+void WriteAutoscalers(GaugeWriter& gauges, const controller::AutoscalerController& autoscalers,
+                      const RunOnLoop& on_loop) {
   // `write(reconciler, labels)`, for those that this process has decided on.
   const auto family = [&](std::string_view name, std::string_view help, const auto& write) {
     gauges.Begin(name, help);
-    for (const auto& [uid, each] : autoscalers.reconcilers()) {
-      if (each.status() == nullptr) continue;
-      write(each, {{"kind", NameOf(each.object().kind)},
-                   {"namespace", each.ns()},
-                   {"name", each.object().name}});
-    }
+    on_loop([&] {
+      for (const auto& [uid, each] : autoscalers.reconcilers()) {
+        if (each.status() == nullptr) continue;
+        write(each, {{"kind", NameOf(each.object().kind)},
+                     {"namespace", each.ns()},
+                     {"name", each.object().name}});
+      }
+    });
   };
   const auto counts = [&](std::string_view name, std::string_view help,
                           int (*count)(const Reconciler&)) {
@@ -107,25 +110,67 @@ void WriteStockGauges(GaugeWriter& gauges, controller::Manager& manager) {
   }
 }
 
+struct CacheSummary {
+  Instant heard_at = Instant::max();
+  bool stale = false;
+  std::size_t set_aside = 0;
+
+  void Add(Instant heard, bool is_stale) {
+    heard_at = std::min(heard_at, heard);
+    stale |= is_stale;
+  }
+};
+
 void WriteCaches(GaugeWriter& gauges, controller::Manager& manager) {
-  struct Worst {
-    Instant heard_at = Instant::max();
-    bool stale = false;
-  };
-  std::map<std::string, Worst> caches;
-  manager.cluster().registry().ForEachState([&](const auto& informer, const auto& state) {
-    if (!informer.required) return;
-    Worst& worst = caches[informer.resource().Name()];
-    worst = {std::min(worst.heard_at, state.heard_at), worst.stale || !state.health};
+  std::map<std::pair<std::string_view, std::string>, CacheSummary> caches;  // By cluster and name.
+  manager.clusters().ForEach([&](std::string_view context, cluster::ClusterCache& cluster) {
+    cluster.registry().ForEachState([&](const auto& informer, const auto& state) {
+      // We were not meant to have it.
+      if (!informer.required && !state.synced && state.forbidden) return;
+      CacheSummary& summary = caches[{context, informer.resource().Name()}];
+      summary.Add(state.heard_at, !state.health);
+      summary.set_aside = std::max(summary.set_aside, informer.sink().set_aside_count());
+    });
+    cluster.usage().ForEachReader([&](const metrics::UsageReader& reader) {
+      caches[{context, reader.resource().Name()}].Add(reader.read_at(), reader.stale());
+    });
   });
-  gauges.Begin("ballast_cache_stale", "1 while a cache is not following changes.");
-  for (const auto& [name, worst] : caches) gauges.Add(worst.stale ? 1 : 0, {{"cache", name}});
-  if (const auto read_at = manager.cluster().usage().OldestRead())
-    caches["pods.metrics.k8s.io"] = {*read_at};
-  gauges.Begin("ballast_cache_age_seconds",
-               "Time since the server last showed that a cache was current.");
-  for (const auto& [name, worst] : caches)
-    gauges.Add(Seconds(manager.cluster().loop().now() - worst.heard_at), {{"cache", name}});
+  const auto family = [&](std::string_view name, std::string_view help, const auto& figure) {
+    gauges.Begin(name, help);
+    for (const auto& [key, summary] : caches) {
+      key.first.empty()
+          ? gauges.Add(figure(summary), {{"cache", key.second}})
+          : gauges.Add(figure(summary), {{"cache", key.second}, {"cluster", key.first}});
+    }
+  };
+  family("ballast_cache_stale", "1 while a cache is not following changes.",
+         [](const CacheSummary& each) { return each.stale ? 1.0 : 0.0; });
+  family("ballast_cache_age_seconds", "Time since the server last showed that a cache was current.",
+         [now = manager.cluster().loop().now()](const CacheSummary& each) {
+           return Seconds(now - each.heard_at);
+         });
+  family("ballast_cache_set_aside_objects", "Objects that are too large to read.",
+         [](const CacheSummary& each) { return static_cast<double>(each.set_aside); });
+}
+
+void WriteLeadership(GaugeWriter& gauges, const controller::Manager& manager) {
+  const controller::Coordinator* coordinator = manager.coordinator();
+  gauges.Begin("ballast_leader", "1 while this process decides for some duty.");
+  gauges.Add(manager.leading() ? 1 : 0);
+  gauges.Begin("ballast_duty", "For each duty that this process can do, 1 while it does.");
+  for (const controller::Duty duty : controller::kDuties) {
+    if (manager.duties().Has(duty))
+      gauges.Add(coordinator == nullptr || coordinator->Does(duty) ? 1 : 0,
+                 {{"duty", NameOf(duty)}});
+  }
+  gauges.Begin("ballast_yielding", "Present while a duty is left to the holder of another Lease.");
+  for (const controller::Duty duty : controller::kDuties) {
+    if (coordinator != nullptr && !coordinator->YieldsTo(duty).empty())
+      gauges.Add(1, {{"duty", NameOf(duty)}, {"lease", coordinator->YieldsTo(duty)}});
+  }
+  gauges.Begin("ballast_standing_back",
+               "1 while the stock controller is seen acting on native HPAs in some namespace.");
+  gauges.Add(manager.autoscalers().standing_back() ? 1 : 0);
 }
 
 void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController& rebalancer) {
@@ -151,32 +196,33 @@ void WriteRebalancer(GaugeWriter& gauges, const controller::RebalanceController&
         rebalancer.taints().CountTainted());
 }
 
-std::string RenderMetrics(controller::Manager& manager) {
-  std::string page = manager.telemetry().Render();
+std::string RenderMetrics(controller::Manager& manager, const RunOnLoop& on_loop) {
+  std::string page;
   GaugeWriter gauges(page);
-  gauges.Begin("ballast_build_info", "The version of this binary.");
-  gauges.Add(1, {{"version", BALLAST_VERSION}});
-  gauges.Begin("ballast_leader", "1 while this process is the one that decides.");
-  gauges.Add(manager.leading() ? 1 : 0);
-  gauges.Begin("ballast_standing_back",
-               "1 while the stock controller is seen acting on native HPAs.");
-  gauges.Add(manager.autoscalers().standing_back() ? 1 : 0);
-  WriteCaches(gauges, manager);
-  if (manager.rebalancer() != nullptr) WriteRebalancer(gauges, *manager.rebalancer());
-  WriteAutoscalers(gauges, manager.autoscalers());
-  WriteStockGauges(gauges, manager);
+  on_loop([&] {
+    page = manager.telemetry().Render();
+    gauges.Begin("ballast_build_info", "The version of this binary.");
+    gauges.Add(1, {{"version", BALLAST_VERSION}});
+    WriteLeadership(gauges, manager);
+    WriteCaches(gauges, manager);
+    if (manager.rebalancer() != nullptr) WriteRebalancer(gauges, *manager.rebalancer());
+  });
+  WriteAutoscalers(gauges, manager.autoscalers(), on_loop);
+  on_loop([&] { WriteStockGauges(gauges, manager); });
   return page;
 }
 
 }  // namespace
 
-http::Response ServeStatus(controller::Manager& manager, const http::IncomingRequest& request) {
+http::Response ServeStatus(controller::Manager& manager, const RunOnLoop& on_loop,
+                           const http::IncomingRequest& request) {
   if (request.method != "GET" && request.method != "HEAD") return {405, "only GET is served\n"};
   if (request.path == "/metrics")
-    return {200, RenderMetrics(manager), "text/plain; version=0.0.4; charset=utf-8"};
-  if (request.path == "/healthz") return {200, "ok\n"};
-  if (request.path != "/readyz") return {404, "try /metrics, /healthz or /readyz\n"};
-  const std::string waiting = manager.Unready();
+    return {200, RenderMetrics(manager, on_loop), "text/plain; version=0.0.4; charset=utf-8"};
+  const bool readiness = request.path == "/readyz";
+  if (!readiness && request.path != "/healthz") return {404, "try /metrics, /healthz or /readyz\n"};
+  std::string waiting;
+  on_loop([&] { waiting = readiness ? manager.Unready() : ""; });
   return waiting.empty() ? http::Response{200, "ok\n"} : http::Response{503, waiting};
 }
 

@@ -4,6 +4,14 @@ namespace ballast::controller {
 
 using kube::AutoscalerKind;
 
+namespace {
+
+FairQueue::Limits ScaleWriteLimits(std::size_t slots) {
+  return {slots, std::max<std::size_t>(slots / 2, 1)};
+}
+
+}  // namespace
+
 AutoscalerController::AutoscalerController(InputSources sources, const Signal<>& availability,
                                            const PodMover* pod_mover, StatusQueue& statuses,
                                            Telemetry& telemetry, const Options& options)
@@ -16,8 +24,9 @@ AutoscalerController::AutoscalerController(InputSources sources, const Signal<>&
                statuses,
                telemetry,
                {cluster_.client(), "horizontal-pod-autoscaler"},
-               {cluster_.loop(), options.max_scale_writes}},
-      builtin_(cluster_.loop(), options.settings.sync_period, [this] { OnBuiltinChange(); }) {
+               {cluster_.loop(), ScaleWriteLimits(options.max_scale_writes)}},
+      builtin_(cluster_.loop(), options.settings.sync_period,
+               [this](std::string_view ns) { OnBuiltinChange(ns); }) {
   subscriptions_ = {
       availability.Subscribe([this] { availability_timer_.FireBy({}); }),
       cluster_.owners().contended().Subscribe([this](cluster::TargetOwner other) {
@@ -52,20 +61,27 @@ void AutoscalerController::OnObject(std::string_view ns, const kube::AutoscalerO
 
   const auto [entry, is_new] = reconcilers_.try_emplace(HashName(after->uid), context_, ns, *after);
   Reconciler& reconciler = entry->second;
-  const bool stock_wrote = after->kind == AutoscalerKind::kNative && after->stock_wrote_at &&
-                           (is_new || after->stock_wrote_at != before->stock_wrote_at);
-  if (stock_wrote && !options_.dry_run &&
-      builtin_.NoteWrite(*after->stock_wrote_at, cluster_.client().now())) {
-    reconciler.RecordEvent(
-        kube::EventType::kWarning, "StockControllerActive",
-        "ballast stands back from native HPAs while kube-controller-manager acts on them");
-  }
+  NoteForeignWrite(reconciler, is_new ? nullptr : before);
   if (!started_) return;
   if (!is_new) reconciler.ForgetWhatChanged(before->spec);
   if (is_new || before->spec != after->spec || before->problem != after->problem)
     reconciler.OnSpecChanged();
   if (is_new || before->generation != after->generation) reconciler.Enqueue();
   UpdateActivity(reconciler);
+}
+
+void AutoscalerController::NoteForeignWrite(Reconciler& reconciler,
+                                            const kube::AutoscalerObject* before) {
+  const kube::AutoscalerObject& object = reconciler.object();
+  if (object.kind != AutoscalerKind::kNative || options_.dry_run ||
+      object.foreign_write.at <= (before != nullptr ? before->foreign_write.at : Timestamp{}))
+    return;
+  if (builtin_.NoteWrite(reconciler.ns(), HashName(object.uid), object.foreign_write,
+                         cluster_.client().now())) {
+    reconciler.RecordEvent(kube::EventType::kWarning, "StockControllerActive",
+                           "ballast stands back from this namespace's native HPAs while another "
+                           "controller writes their status");
+  }
 }
 
 void AutoscalerController::OnAvailability() {
@@ -85,22 +101,30 @@ void AutoscalerController::OnAvailability() {
 
 void AutoscalerController::UpdateActivity(Reconciler& reconciler) const {
   const AutoscalerKind kind = reconciler.object().kind;
-  reconciler.SetActive(started_ && leading_ && StateOf(kind).synced &&
-                       (kind != AutoscalerKind::kNative || !standing_back()));
+  reconciler.SetActive(
+      started_ && StateOf(kind).synced &&
+      leadership_.at(static_cast<std::size_t>(kind)).Covers(reconciler.ns()) &&
+      (kind != AutoscalerKind::kNative || !builtin_.standing_back(reconciler.ns())));
 }
 
-void AutoscalerController::OnBuiltinChange() {
-  for (auto& [uid, reconciler] : reconcilers_) {
+void AutoscalerController::OnBuiltinChange(std::string_view ns) {
+  cluster_.autoscalers(AutoscalerKind::kNative).ForEachIn(ns, [&](const auto& object) {
+    Reconciler& reconciler = reconcilers_.at(HashName(object.uid));
     UpdateActivity(reconciler);
-    if (reconciler.object().kind == AutoscalerKind::kNative) reconciler.Reset();
-  }
+    reconciler.Reset();
+  });
 }
 
-void AutoscalerController::SetLeadership(Leadership leadership) {
-  leading_ = leadership != Leadership::kLost;
-  if (!leading_) shadow_.ForgetAll();
+void AutoscalerController::SetLeadership(Duty duty, const Leadership& leadership) {
+  if (duty == Duty::kRebalancing) return;
+  const AutoscalerKind kind =
+      duty == Duty::kNativeHpas ? AutoscalerKind::kNative : AutoscalerKind::kCustom;
+  const Leadership before =
+      std::exchange(leadership_.at(static_cast<std::size_t>(kind)), leadership);
   for (auto& [uid, reconciler] : reconcilers_) {
-    if (leadership == Leadership::kGained) reconciler.Reset();
+    if (reconciler.object().kind != kind) continue;
+    if (!leadership.Covers(reconciler.ns())) shadow_.Forget(&reconciler.object());
+    if (leadership.ChangesHands(before, reconciler.ns())) reconciler.Reset();
     UpdateActivity(reconciler);
   }
 }

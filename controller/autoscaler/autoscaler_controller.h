@@ -23,15 +23,15 @@ class AutoscalerController final : public Controller {
                        const Options& options);
   ~AutoscalerController() override;
 
-  void SetLeadership(Leadership leadership) override;
+  void SetLeadership(Duty duty, const Leadership& leadership) override;
   void Stop() override { context_.stopping = true; }
   [[nodiscard]] PendingWrites pending_writes() const override {
-    return {.scales = !context_.limiter.idle()};
+    return {.scales = context_.scale_writes.held() > 0};
   }
 
   // Whether the first lists of autoscalers have ended, and so the other caches are acquired.
   [[nodiscard]] bool started() const { return started_; }
-  [[nodiscard]] bool standing_back() const { return builtin_.standing_back(); }
+  [[nodiscard]] bool standing_back() const { return builtin_.standing_back_anywhere(); }
   // By UID.
   [[nodiscard]] const auto& reconcilers() const { return reconcilers_; }
 
@@ -40,7 +40,8 @@ class AutoscalerController final : public Controller {
   void OnObject(std::string_view ns, const kube::AutoscalerObject* before,
                 const kube::AutoscalerObject* after);
   void OnAvailability();
-  void OnBuiltinChange();
+  void NoteForeignWrite(Reconciler& reconciler, const kube::AutoscalerObject* before);
+  void OnBuiltinChange(std::string_view ns);
   void UpdateActivity(Reconciler& reconciler) const;
 
   Options options_;
@@ -50,7 +51,7 @@ class AutoscalerController final : public Controller {
   Shadow shadow_{context_};
   std::unordered_map<NameHash, Reconciler> reconcilers_;
   bool started_ = false;
-  bool leading_ = false;
+  std::array<Leadership, kube::kAutoscalerKinds.size()> leadership_;  // By AutoscalerKind.
   Timer availability_timer_{cluster_.loop(), [this] { OnAvailability(); }};
   std::vector<Subscription> subscriptions_;
 };

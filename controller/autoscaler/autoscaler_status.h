@@ -12,7 +12,7 @@ class AutoscalerStatusWriter final : public StatusWriter {
   AutoscalerStatusWriter(StatusQueue& queue, cluster::ClusterCache& cluster, std::string_view ns,
                          const kube::AutoscalerObject& object, const AutoscalerStatus& status,
                          std::function<void(const kube::ApiError*)> on_reply)
-      : StatusWriter(queue),
+      : StatusWriter(queue, ns),
         cluster_(cluster),
         ns_(ns),
         object_(object),

@@ -23,10 +23,14 @@ Loadable<ConflictDetector::Owned, BlockedCondition> ConflictDetector::CheckOwner
 
   const kube::CacheState& natives = state_of(AutoscalerKind::kNative);
   if (natives.health.pending()) return Pending{};
-  if (!natives.synced) {
-    return BlockedCondition{
-        kScalingActive, "FailedListAutoscalers",
-        "another autoscaler may drive the target: " + natives.health.error().message};
+  const Error* unknown = natives.synced ? nullptr : &natives.health.error();
+  for (const AutoscalerKind kind : kube::kAutoscalerKinds) {
+    if (unknown == nullptr)
+      unknown = target_.cluster().autoscalers(kind).FindSetAside(target_.ns());
+  }
+  if (unknown != nullptr) {
+    return BlockedCondition{kScalingActive, "FailedListAutoscalers",
+                            "another autoscaler may drive the target: " + unknown->message};
   }
   const kube::AutoscalerObject* first = owner();
   if (first == &object()) return Owned{stale || !natives.health};

@@ -21,7 +21,8 @@ InputCollector::InputCollector(const InputSources& sources, std::string_view ns,
                 if (change == ScaleClient::Change::kResized) on_resize();
               }),
       conflicts_(target_, object),
-      metrics_(sources.metrics, sources.cluster, ns, object.spec.metrics, on_update_),
+      metrics_(sources.metrics, sources.cluster, ns, HashName(object.uid), object.spec.metrics,
+               on_update_),
       pod_source_(sources.pod_sources(ns, object.spec.target, [this] { on_update_(true); })),
       pods_(sources.cluster.pods().Acquire(ns)) {
   if (target_.built_in() == BuiltInKind::kDeployment)
@@ -109,6 +110,12 @@ bool InputCollector::CollectPods(const ScaleClient& target, const kube::Scale& s
     if (!state->synced) return unknown("FailedListPods", state->health.error().message);
     inputs.workload.stale |= !state->health;
     if (target.built_in() != BuiltInKind::kDeployment) break;  // Only its pods have ReplicaSets.
+  }
+
+  // Its labels are unknown, so it may be any workload's.
+  if (const Error* why = cluster.pods().FindSetAside(target.ns())) {
+    inputs.workload.stale = true;
+    inputs.set_aside = why;
   }
 
   MetricReader::Part& part = parts.emplace_back(&cluster, &*scale.selector, inputs.pods.size());

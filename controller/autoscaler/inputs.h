@@ -20,6 +20,7 @@ struct Inputs {
   std::vector<const Pod*> pods;                  // `workload.pods` points here.
   std::optional<BlockedCondition> pods_unknown;  // Set exactly if `workload.pods_known` is not.
   std::vector<Reading> readings;
+  const Error* set_aside = nullptr;  // An object that cannot be read, and makes the view stale.
 };
 
 }  // namespace ballast::controller

@@ -3,11 +3,12 @@
 namespace ballast::controller {
 
 MetricReader::MetricReader(metrics::Source& source, cluster::ClusterCache& local,
-                           std::string_view ns, std::span<const MetricSpec> specs,
+                           std::string_view ns, NameHash owner, std::span<const MetricSpec> specs,
                            std::function<void(bool)> on_read)
     : source_(source),
       local_(local),
       ns_(ns),
+      owner_(owner),
       on_read_(std::move(on_read)),
       local_slots_(specs.size()) {
   for (std::size_t i = 0; i < specs.size(); ++i) WatchIn(local_slots_[i], local, specs[i]);
@@ -17,7 +18,7 @@ metrics::Watch* MetricReader::WatchIn(Slot& slot, cluster::ClusterCache& cluster
                                       const MetricSpec& metric) {
   if (std::exchange(slot.cluster, &cluster) != &cluster && metric.detail->problem.empty())
     slot.watch = source_.StartWatch(
-        metric.type, {cluster.apis(), ns_, [this](bool changed) { on_read_(changed); }});
+        metric.type, {cluster.apis(), ns_, [this](bool changed) { on_read_(changed); }, owner_});
   return slot.watch.get();
 }
 

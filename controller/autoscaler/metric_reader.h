@@ -17,9 +17,10 @@ class MetricReader {
     std::vector<const Pod*> foreign;
   };
 
-  // `on_read` is as in a WatchRequest. `ns` must outlive the reader.
+  // `owner` and `on_read` are as in a WatchRequest. `ns` must outlive the reader.
   MetricReader(metrics::Source& source, cluster::ClusterCache& local, std::string_view ns,
-               std::span<const MetricSpec> specs, std::function<void(bool)> on_read);
+               NameHash owner, std::span<const MetricSpec> specs,
+               std::function<void(bool)> on_read);
 
   // Fills in `inputs.readings`. False while one is pending. `specs` are as at construction.
   bool Read(std::span<const MetricSpec> specs, const recommender::Rules& rules,
@@ -39,6 +40,7 @@ class MetricReader {
   metrics::Source& source_;
   cluster::ClusterCache& local_;
   std::string_view ns_;
+  NameHash owner_;
   std::function<void(bool)> on_read_;
   std::vector<Slot> local_slots_;   // By metric.
   std::vector<Slot> member_slots_;  // For the parts that those do not serve, in the order of use.

@@ -17,6 +17,11 @@ constexpr std::chrono::seconds kMinFailoverTime{15};
 // The watch may not show new deletion costs yet, and a refused one must not be tried for ever.
 constexpr std::chrono::seconds kDeletionCostsLast{5};
 constexpr double kResizeBurst = 5;
+// Scale-ups go ahead of the scale-downs of their namespace that have waited less than this.
+constexpr std::chrono::seconds kScaleDownHandicap{2};
+// A costly autoscaler rests this many times as long as its reconcile took, up to a limit.
+constexpr int kRestFactor = 20;
+constexpr Duration kMaxRest = std::chrono::seconds{1};
 
 }  // namespace
 
@@ -63,7 +68,7 @@ void Reconciler::SetActive(bool active) {
   if (loop_.active() == active) return;
   loop_.SetActive(active);
   if (active) return;
-  waiting_for_slot_.reset();
+  ticket_.reset();
   status_writer_.Withdraw();
   if (collector_) collector_->Suspend();
 }
@@ -111,10 +116,14 @@ void Reconciler::Reconcile() {
   CHECK(!pending_) << "a reconcile began while a scale was being written";
   const Now began = now();
   if (began.instant >= loop_.due()) context_.telemetry.NoteLateness(began.instant - loop_.due());
-  waiting_for_slot_.reset();
   awaits_status_ = false;
-  if (context_.stopping) return;
+  if (context_.stopping) return ticket_.reset();
+  CollectAndDecide(began);
+  const Instant ended = now().instant;
+  loop_.RateLimitUntil(ended + std::min(kRestFactor * (ended - began.instant), kMaxRest));
+}
 
+void Reconciler::CollectAndDecide(const Now& began) {
   const recommender::Rules rules(context_.settings, spec());
   // Resource metrics are read once in each period, and each read brings a reconcile. The timer is
   // then only a backstop.
@@ -130,6 +139,10 @@ void Reconciler::Reconcile() {
   if (!collector_) return ReportBlocked(InvalidSpec(object_), began);
   Loadable<Inputs, BlockedCondition> inputs = collector_->Collect(history_, rules, began);
   incomplete_ = true;
+  // A slot waits a moment for inputs, since a custom kind's scale may be read for each reconcile.
+  if (inputs.pending() && ticket_ && ticket_->holding() &&
+      began.instant - ticket_->entered_at() > FairQueue::kSlotTime)
+    ticket_.reset();
   if (inputs.failed()) ReportBlocked(inputs.error(), began);
   if (inputs) Decide(*inputs, rules, began);
 }
@@ -194,8 +207,19 @@ void Reconciler::UpdateForecaster() {
 }
 
 void Reconciler::Conclude(Telemetry::Action action, Telemetry::ErrorKind error, Instant began) {
+  ticket_.reset();
   if (!context_.dry_run && loop_.active()) status_writer_.Publish();
   context_.telemetry.CountReconcile(action, error, now().instant - began);
+}
+
+// False while it has to wait. It keeps its place, and a reconcile follows in its turn.
+bool Reconciler::TakeSlot(bool rising) {
+  if (!ticket_) {
+    ticket_ = std::make_unique<FairQueue::Ticket>(
+        context_.scale_writes, FairQueue::Flow{HashName(ns_), HashName(object_.uid)},
+        [this] { loop_.RunNow(); });
+  }
+  return ticket_->TryEnter(rising ? Duration{} : kScaleDownHandicap);
 }
 
 // False while deletion costs are being written. A reconcile follows them.
@@ -224,16 +248,12 @@ void Reconciler::StartScaling(const kube::Scale& scale, const recommender::Recom
   awaits_status_ = needs_intent && status_writer_.busy();
   if (awaits_status_) return;
   if (!rising && !PreparePodRemoval(scale, decision.current - decision.replicas)) return;
-  Subscription slot = context_.limiter.TryEnter();
-  if (!slot) {
-    waiting_for_slot_ = context_.limiter.Wait(rising, [this] { loop_.RunNow(); });
-    return;
-  }
+  if (!TakeSlot(rising)) return;
 
   loop_.Block();
   pending_ = std::make_unique<PendingChange>(
       PendingChange{ScaleChangeOf(input, decision), RescaleReason(spec(), decision),
-                    input.now.instant, error, std::move(slot)});
+                    input.now.instant, error, std::move(ticket_)});
   if (!scale_writer_) {
     scale_writer_ = std::make_unique<cluster::ScaleWriter>(
         context_.sources.cluster.loop(), std::bind_front(&Reconciler::OnScaleOutcome, this));

@@ -3,10 +3,10 @@
 #include "cluster/scale_writer.h"
 #include "controller/autoscaler/autoscaler_status.h"
 #include "controller/autoscaler/input_collector.h"
-#include "controller/autoscaler/scale_write_limiter.h"
 #include "controller/telemetry.h"
 #include "kube/event_recorder.h"
 #include "recommender/recommend.h"
+#include "runtime/fair_queue.h"
 #include "runtime/reconcile_loop.h"
 #include "runtime/token_bucket.h"
 
@@ -29,7 +29,8 @@ struct ReconcilerContext {
   StatusQueue& statuses;
   Telemetry& telemetry;
   kube::EventRecorder events;
-  ScaleWriteLimiter limiter;
+  // A waiter holds no decision. It decides again in its turn, so no count comes from old inputs.
+  FairQueue scale_writes;
   Signal<const Reconciler&, const ReconcileReport&> reports;
   bool stopping = false;
 };
@@ -59,9 +60,8 @@ class Reconciler {
   [[nodiscard]] const AutoscalerStatus* status() const {
     return loop_.active() && reconciled_at_ != Instant{} ? &status_ : nullptr;
   }
-  [[nodiscard]] recommender::Bounds bounds() const {
-    return recommender::BoundsAt(spec(), now().wall).bounds;
-  }
+  // As of the latest reconcile.
+  [[nodiscard]] recommender::Bounds bounds() const { return bounds_; }
 
   void RecordEvent(kube::EventType type, std::string_view reason, std::string_view message);
 
@@ -72,7 +72,7 @@ class Reconciler {
     std::string reason;
     Instant reconcile_began;
     Telemetry::ErrorKind error;
-    Subscription slot;
+    std::unique_ptr<FairQueue::Ticket> slot;
     bool spec_changed = false;
   };
 
@@ -83,11 +83,13 @@ class Reconciler {
   void OnTargetResized();
   void OnStatusReply(const kube::ApiError* error);
   void Reconcile();
+  void CollectAndDecide(const Now& began);
   void Decide(Inputs& inputs, const recommender::Rules& rules, const Now& now);
   void AdoptZero(const kube::Scale& scale, const Now& now);
   void UpdateForecaster();
   void Conclude(Telemetry::Action action, Telemetry::ErrorKind error, Instant began);
 
+  bool TakeSlot(bool rising);
   bool PreparePodRemoval(const kube::Scale& scale, int removals);
   void StartScaling(const kube::Scale& scale, const recommender::RecommenderInput& input,
                     const recommender::Decision& decision, Telemetry::ErrorKind error);
@@ -113,13 +115,14 @@ class Reconciler {
   AutoscalerStatusWriter status_writer_;
   std::unique_ptr<cluster::ScaleWriter> scale_writer_;  // Only until a write has succeeded.
   std::unique_ptr<PendingChange> pending_;
-  Subscription waiting_for_slot_;
+  std::unique_ptr<FairQueue::Ticket> ticket_;  // From wanting another count until its write begins.
   Subscription setting_deletion_costs_;
   std::unique_ptr<TokenBucket> resize_budget_;  // Only once someone else has changed the count.
   // Of the latest decision, if it only reports.
   std::vector<recommender::SpentReading> unwritten_spent_;
   Instant deletion_costs_set_at_;
   Instant reconciled_at_;
+  recommender::Bounds bounds_;
   bool loaded_ = false;         // The status and the history have been read from the object.
   bool incomplete_ = false;     // The last reconcile lacked something that a cache may bring.
   bool awaits_status_ = false;  // An intent has to wait for a status write that is under way.

@@ -15,6 +15,7 @@ using ErrorKind = Telemetry::ErrorKind;
 void Reconciler::ReportBlocked(const BlockedCondition& blocked, const Now& now) {
   reconciled_at_ = now.instant;
   status_.observed_generation = object_.generation;
+  bounds_ = recommender::BoundsAt(spec(), now.wall).bounds;
   status_.conditions.Set(blocked.type, false, blocked.reason, blocked.message, now.wall);
   if (status_.forecast) status_.forecast->state = ForecastStatus::State::kNoDemand;
   RecordEvent(kube::EventType::kWarning, blocked.reason, blocked.message);
@@ -27,7 +28,14 @@ ErrorKind Reconciler::ReportDecision(const Inputs& inputs, const Decision& decis
   reconciled_at_ = now.instant;
   status_.observed_generation = object_.generation;
   status_.current_replicas = decision.current;
+  bounds_ = decision.scheduled.bounds;
   ReportRules(decision, now);
+  if (decision.hold != nullptr && inputs.set_aside != nullptr) {
+    status_.conditions.Set(
+        kAbleToScale, false, decision.hold->condition.reason,
+        fmt::format("{}: {}", decision.hold->condition.message, inputs.set_aside->message),
+        now.wall);
+  }
   status_.forecast = decision.forecast;
   if (forecaster_ && forecaster_->ShouldSave() && !context_.dry_run) {
     status_writer_.SaveForecastModel(StoreForecastState(forecaster_->state()));
@@ -100,7 +108,7 @@ ErrorKind Reconciler::ReportMetrics(const Decision& decision, Duration took) {
         metric.type == MetricType::kUnknown ? ErrorKind::kSpec : ErrorKind::kInternal, share);
     if (first_failure.empty()) first_failure = message;
   }
-  if (decision.verdict == Decision::Verdict::kMetricsFailed) {
+  if (decision.verdict == Decision::Verdict::kMetricsFailed && !first_failure.empty()) {
     RecordEvent(kube::EventType::kWarning, "FailedComputeMetricsReplicas",
                 "invalid metrics, first error is: " + first_failure);
   }

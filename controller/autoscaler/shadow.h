@@ -15,7 +15,6 @@ class Shadow {
   explicit Shadow(ReconcilerContext& context);
 
   void Forget(const kube::AutoscalerObject* object) { comparisons_.erase(object); }
-  void ForgetAll() { comparisons_.clear(); }
 
  private:
   // One metric's reading, in a form that a change of count does not move at once.

@@ -17,6 +17,19 @@ constexpr std::chrono::milliseconds kBurst{50};
 
 }  // namespace
 
+// The inputs and the results of one plan.
+struct RebalanceController::Planning {
+  std::unique_ptr<cluster::OwnedSnapshot> owned;
+  scheduling::UsageHistory history;
+  rebalancer::Policies policies;
+  rebalancer::MoveLog move_log;
+  std::vector<rebalancer::WorkloadState> workloads;
+  Now now;
+  std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads;
+  rebalancer::Plan plan;
+  bool outdated = false;  // Loop only.
+};
+
 RebalanceController::RebalanceController(cluster::ClusterSet& clusters, StatusQueue& statuses,
                                          Telemetry& telemetry, Options options)
     : cluster_(clusters.local()),
@@ -24,7 +37,11 @@ RebalanceController::RebalanceController(cluster::ClusterSet& clusters, StatusQu
       telemetry_(telemetry),
       options_(std::move(options)),
       inputs_(cluster_, clusters.SchedulingOf(cluster_)),
-      evictor_(cluster_, telemetry, options_.planning, [this] { loop_.Enqueue(kBurst); }),
+      evictor_(cluster_, telemetry, options_.planning,
+               [this] {
+                 Invalidate();
+                 loop_.Enqueue(kBurst);
+               }),
       taints_(cluster_.client(), inputs_.scheduling(),
               [this] { loop_.Enqueue(kTaintsTakeEffect); }) {
   loop_.SetActive(true);
@@ -39,15 +56,16 @@ RebalanceController::RebalanceController(cluster::ClusterSet& clusters, StatusQu
 
 RebalanceController::~RebalanceController() = default;
 
-void RebalanceController::SetLeadership(Leadership leadership) {
-  leading_ = leadership != Leadership::kLost;
+void RebalanceController::SetLeadership(Duty duty, const Leadership& leadership) {
+  if (duty != Duty::kRebalancing) return;
+  leading_ = leadership.leading;
   if (!leading_) return taints_.Suspend();
   const Now now = cluster_.client().now();
   led_since_ = now.wall;
   evictor_.TakeOver();
   // A standby knows nothing of its predecessor's moves, and has to wait for samples to show them.
   if (!plan_.nodes.empty()) evicts_from_ = now.instant + options_.planning.metrics_lag;
-  planned_at_ = {};
+  Invalidate();
   loop_.Enqueue();
 }
 
@@ -62,8 +80,13 @@ void RebalanceController::OnNodeSlo(const kube::NodeSloObject* before,
   if (before != nullptr && after != nullptr &&
       before->stored.generation == after->stored.generation)
     return;
-  planned_at_ = {};
+  Invalidate();
   loop_.Enqueue(kBurst);
+}
+
+void RebalanceController::Invalidate() {
+  planned_at_ = {};
+  if (planning_) planning_->outdated = true;
 }
 
 std::vector<std::size_t> RebalanceController::WarmingReplacements(
@@ -116,20 +139,45 @@ void RebalanceController::Reconcile() {
 }
 
 void RebalanceController::Replan(const rebalancer::Context& context) {
-  const std::unique_ptr<cluster::OwnedSnapshot> owned = inputs_.scheduling().TakeSnapshot();
-  scheduling::NodeIndex index(owned->snapshot);
-  evictor_.Track(index, context);
-  PublishLoads(std::make_shared<rebalancer::NodeLoadSnapshot>(index, evictor_.move_log(), context));
-  rebalancer::Plan plan =
-      MakePlan(std::move(index), evictor_.move_log(), inputs_.Workloads(), context);
-  ReportNodeChanges(plan_, plan, acting() ? &evictor_.events() : nullptr);
-  if (!options_.evict) ReportNewMoves(plan_, plan);
-  plan_ = std::move(plan);
+  std::unique_ptr<cluster::OwnedSnapshot> owned = inputs_.scheduling().TakeSnapshot();
+  // With no move to follow, there is no need to index the cluster here.
+  const scheduling::Snapshot nothing;
+  evictor_.Track(
+      scheduling::NodeIndex(evictor_.move_log().in_flight.empty() ? nothing : owned->snapshot),
+      context);
+  owned->Detach();
+  planning_ = std::make_unique<Planning>(std::move(owned), context.history, context.policies,
+                                         evictor_.move_log(), inputs_.Workloads(), context.now);
   planned_at_ = context.now.instant;
-  if (acting()) Act(owned->snapshot, context);
-  // In a large cluster, planning must leave most of the loop to the autoscalers.
+  loop_.Block();
+  planning_thread_ = cluster_.loop().RunInBackground(
+      [&planning = *planning_, &options = options_.planning] {
+        const rebalancer::Context copied{planning.history, planning.policies, options,
+                                         planning.now};
+        scheduling::NodeIndex index(planning.owned->snapshot);
+        planning.loads =
+            std::make_shared<rebalancer::NodeLoadSnapshot>(index, planning.move_log, copied);
+        planning.plan = MakePlan(std::move(index), planning.move_log, planning.workloads, copied);
+      },
+      [this] { OnPlanned(); });
+}
+
+void RebalanceController::OnPlanned() {
+  planning_thread_.reset();
+  const std::unique_ptr<Planning> planning = std::move(planning_);
+  // In a large cluster, planning must leave most of a core to the autoscalers.
   const Instant ended = cluster_.loop().now();
-  loop_.RateLimitUntil(ended + 3 * (ended - context.now.instant));
+  loop_.RateLimitUntil(ended + 3 * (ended - planning->now.instant));
+  loop_.Unblock();
+  if (planning->outdated || !inputs_.readiness()) return loop_.Enqueue();
+  PublishLoads(std::move(planning->loads));
+  ReportNodeChanges(plan_, planning->plan, acting() ? &evictor_.events() : nullptr);
+  if (!options_.evict) ReportNewMoves(plan_, planning->plan);
+  plan_ = std::move(planning->plan);
+  if (acting()) {
+    Act(planning->owned->snapshot,
+        {planning->history, planning->policies, options_.planning, planning->now});
+  }
 }
 
 void RebalanceController::Suspend(const Error& cause) {

@@ -14,7 +14,7 @@
 namespace ballast::controller {
 
 // Moves pods off hot nodes: plan, taint, evict. A standby plans too, for the scheduler extender.
-// Loop only, but for `loads`.
+// Plans are made on another thread, from a copy. Loop only, but for `loads`.
 class RebalanceController final : public Controller, public PodMover {
  public:
   struct Options {
@@ -29,7 +29,7 @@ class RebalanceController final : public Controller, public PodMover {
                       Options options);
   ~RebalanceController() override;
 
-  void SetLeadership(Leadership leadership) override;
+  void SetLeadership(Duty duty, const Leadership& leadership) override;
   // Also removes our taints.
   void Stop() override;
   [[nodiscard]] PendingWrites pending_writes() const override {
@@ -50,6 +50,8 @@ class RebalanceController final : public Controller, public PodMover {
   [[nodiscard]] const TaintWriter& taints() const { return taints_; }
 
  private:
+  struct Planning;
+
   [[nodiscard]] bool acting() const { return options_.evict && leading_ && loop_.active(); }
 
   void OnNodeSlo(const kube::NodeSloObject* before, const kube::NodeSloObject* after);
@@ -58,6 +60,9 @@ class RebalanceController final : public Controller, public PodMover {
   [[nodiscard]] bool NeedsPlan(const scheduling::Snapshot& nodes,
                                const rebalancer::Context& context) const;
   void Replan(const rebalancer::Context& context);
+  void OnPlanned();
+  // Any plan under way rests on something that no longer holds.
+  void Invalidate();
   void Act(const scheduling::Snapshot& snapshot, const rebalancer::Context& context);
   void PublishLoads(std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads);
 
@@ -78,6 +83,8 @@ class RebalanceController final : public Controller, public PodMover {
   bool suspended_ = false;
   mutable std::mutex loads_mutex_;
   std::shared_ptr<const rebalancer::NodeLoadSnapshot> loads_;
+  std::unique_ptr<Planning> planning_;
+  Subscription planning_thread_;
   std::vector<Subscription> subscriptions_;
 };
 

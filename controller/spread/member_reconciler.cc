@@ -53,7 +53,9 @@ void MemberReconciler::Refresh() {
 
 void MemberReconciler::CheckOwnership(cluster::ClusterCache& cluster) {
   for (const kube::AutoscalerKind kind : kube::kAutoscalerKinds) {
-    const Loadable<Ok> listed = cluster.autoscalers(kind).StateOf(ns_).readable();
+    const Error* set_aside = cluster.autoscalers(kind).FindSetAside(ns_);
+    const Loadable<Ok> listed =
+        set_aside != nullptr ? *set_aside : cluster.autoscalers(kind).StateOf(ns_).readable();
     if (listed) continue;
     if (listed.pending() && client_.worth_waiting()) {
       scale_ = Pending{};

@@ -30,11 +30,13 @@ void SpreadController::OnSpread(std::string_view ns, const kube::SpreadObject* b
   Enqueue(after);
 }
 
-void SpreadController::SetLeadership(Leadership leadership) {
-  if (leadership == Leadership::kGained) {
-    for (auto& [spread, reconciler] : reconcilers_) reconciler.Reset();
+void SpreadController::SetLeadership(Duty duty, const Leadership& leadership) {
+  if (duty != Duty::kAutoscalers) return;
+  const Leadership before = std::exchange(leadership_, leadership);
+  for (auto& [spread, reconciler] : reconcilers_) {
+    if (leadership.ChangesHands(before, reconciler.ns())) reconciler.Reset();
   }
-  loop_.SetActive(leadership != Leadership::kLost && !stopping_);
+  loop_.SetActive(leadership.leading && !stopping_);
   EnqueueAll();
 }
 
@@ -63,9 +65,20 @@ void SpreadController::ReconcileBatch() {
   // A total that may be out of date is no ground for changing a member.
   if (!cluster_.spreads().StateOf(scope_).health) return;
   CapacityEstimator estimator(weights_);
-  for (const kube::SpreadObject* spread : std::exchange(due_, {})) {
-    if (reconcilers_.at(spread).Reconcile(estimator)) telemetry_.CountReconcile("spread");
+  // A large batch is cut, so that it leaves half of the loop to the autoscalers.
+  constexpr std::chrono::milliseconds kMaxBatchTime{200};
+  const Instant began = cluster_.loop().now();
+  for (std::size_t left = due_.size(); left > 0 && cluster_.loop().now() - began < kMaxBatchTime;
+       --left) {
+    const auto next = due_.upper_bound(last_reconciled_);
+    last_reconciled_ = due_.extract(next != due_.end() ? next : due_.begin()).value();
+    SpreadReconciler& reconciler = reconcilers_.at(last_reconciled_);
+    if (leadership_.Covers(reconciler.ns()) && reconciler.Reconcile(estimator))
+      telemetry_.CountReconcile("spread");
   }
+  const Instant ended = cluster_.loop().now();
+  loop_.RateLimitUntil(ended + (ended - began));
+  if (!due_.empty()) loop_.Enqueue();
 }
 
 }  // namespace ballast::controller

@@ -21,7 +21,7 @@ class SpreadController final : public Controller {
                    std::string scope, const Options& options);
   ~SpreadController() override;
 
-  void SetLeadership(Leadership leadership) override;
+  void SetLeadership(Duty duty, const Leadership& leadership) override;
   void Stop() override;
   [[nodiscard]] PendingWrites pending_writes() const override;
 
@@ -39,6 +39,8 @@ class SpreadController final : public Controller {
   scheduling::ScoreWeights weights_;
   std::map<const kube::SpreadObject*, SpreadReconciler> reconcilers_;
   std::set<const kube::SpreadObject*> due_;
+  const kube::SpreadObject* last_reconciled_ = nullptr;  // Only to compare with.
+  Leadership leadership_;
   bool stopping_ = false;
   ReconcileLoop loop_{cluster_.loop(), [this] { ReconcileBatch(); }};
   Timer resync_timer_{cluster_.loop(), [this] { EnqueueAll(); }};

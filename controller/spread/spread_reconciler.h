@@ -28,6 +28,7 @@ class SpreadReconciler {
   // False if first answers are still awaited, and so nothing was decided.
   bool Reconcile(CapacityEstimator& estimator);
 
+  [[nodiscard]] const std::string& ns() const { return ns_; }
   [[nodiscard]] bool writing() const;
 
  private:

@@ -37,14 +37,18 @@ class InformerBase {
   // Keeps a namespace in the cache, or all of them for the empty name.
   [[nodiscard]] Subscription Acquire(std::string_view ns) const { return demand_.Acquire(ns); }
 
-  // Lists everything again, as after a change in what the records hold.
+  // Lists everything again, as after a change in what the records hold. The old watches serve
+  // meanwhile, as they do while the cache widens to all namespaces.
   void Relist();
 
   // Pending for a namespace that nobody has acquired.
   [[nodiscard]] const CacheState& StateOf(std::string_view ns) const;
+  // The same, but pending until the latest Relist has ended.
+  [[nodiscard]] const CacheState& LatestStateOf(std::string_view ns) const;
+  [[nodiscard]] const ObjectSink& sink() const { return sink_; }
   [[nodiscard]] const Resource& resource() const { return spec_.resource; }
 
-  // False if we can work without it. It then counts neither for readiness nor as a stale cache.
+  // False if we can work without it. It then does not count for readiness.
   bool required = true;
 
  protected:
@@ -53,12 +57,19 @@ class InformerBase {
  private:
   friend struct InformerRegistry;
 
+  using Reflectors = std::multimap<std::string, Reflector, std::less<>>;  // By scope.
+
   void SetScopes(const Namespaces& scopes);
+  void RetireAll();
+  [[nodiscard]] bool AllSynced() const;
+  void OnState();
 
   InformerRegistry& registry_;
   WatchSpec spec_;
   ObjectSink& sink_;
-  std::map<std::string, Reflector, std::less<>> reflectors_;
+  Reflectors reflectors_;  // One for each scope.
+  Reflectors retiring_;    // They serve until all of those have synced.
+  Timer handover_timer_;
   mutable NamespaceDemand demand_;
 };
 

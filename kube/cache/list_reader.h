@@ -12,15 +12,15 @@ namespace ballast::kube {
 // Decodes a list response item by item, as its bytes arrive.
 class ListReader {
  public:
-  explicit ListReader(std::function<void(JsonView item)> on_item)
-      : splitter_([on_item = std::move(on_item)](std::string_view text) -> Result<Ok> {
-          const Result<JsonDocument> item = JsonDocument::Parse(text);
-          if (!item) return item.error();
-          on_item(item->root());
+  // The arguments are as for OnObject.
+  explicit ListReader(std::function<void(JsonView item, const Error* unreadable)> on_item)
+      : splitter_([on_item = std::move(on_item)](JsonView item, const Error* unreadable) {
+          on_item(item, unreadable);
           return Ok{};
         }) {}
 
   Result<Ok> Feed(std::string_view bytes) { return splitter_.Feed(bytes); }
+  [[nodiscard]] std::size_t bytes_fed() const { return splitter_.bytes_fed(); }
 
   // The list without its items, or an error if what arrived was not one whole list.
   Result<JsonDocument> Finish() const {

@@ -29,10 +29,8 @@ class NamespaceDemand {
   NamespaceDemand(EventLoop& loop, std::function<void(const Namespaces&)> set_scopes)
       : timer_(loop, [this, set_scopes = std::move(set_scopes)] {
           std::erase_if(users_, [](const auto& each) { return each.second.expired(); });
-          if (users_.size() > kMaxNarrowScopes || users_.contains("")) return set_scopes({""});
-          Namespaces scopes;
-          for (const auto& [ns, users] : users_) scopes.insert(ns);
-          set_scopes(scopes);
+          const bool wide = users_.size() > kMaxNarrowScopes || users_.contains("");
+          set_scopes(wide ? Namespaces{""} : NamedInUse());
         }) {}
 
   [[nodiscard]] Subscription Acquire(std::string_view ns) {
@@ -44,6 +42,14 @@ class NamespaceDemand {
         OnUnsubscribe([this] { timer_.FireBy(timer_.loop().now() + std::chrono::seconds{30}); });
     users = first;
     return first;
+  }
+
+  // Those that are acquired by name, however many they are.
+  [[nodiscard]] Namespaces NamedInUse() const {
+    Namespaces named;
+    for (const auto& [ns, users] : users_) named.insert(ns);
+    named.erase("");
+    return named;
   }
 
  private:

@@ -20,12 +20,14 @@ struct WatchSpec {
   bool metadata_only = false;
   bool may_be_absent = false;  // A kind that is not installed is an empty cache, not an error.
   std::string label_selector;
+  bool may_be_forbidden = false;  // We can do without it, so a refusal is retried rarely.
 };
 
 struct CacheState {
   Loadable<Ok> health;  // Pending until the first list has ended; ready while it follows changes.
   bool synced = false;  // It has held one whole list, and so can be read even if it is stale.
   Instant heard_at;     // When the server last confirmed that the cache is current.
+  bool forbidden = false;  // The latest failure was for lack of a right.
 
   [[nodiscard]] Loadable<Ok> readable() const { return synced ? Ok{} : health; }
 };
@@ -51,7 +53,10 @@ class Reflector {
   void ListPage(std::string_view continuation);
   void OnPage(const Reply& reply);
   void Watch();
-  Result<Ok> OnEvent(std::string_view line);
+  Result<Ok> OnEvent(JsonView event, const Error* unreadable);
+  void Upsert(JsonView object, ObjectSink::Source source, const Error* unreadable);
+  void OnCaughtUp();
+  void CheckVersion();
   void OnWatchEnd(const Reply& reply);
   void Fail(std::string_view verb, const ApiError& error);
   void SetHealth(Loadable<Ok> health);
@@ -66,14 +71,19 @@ class Reflector {
   std::function<void()> on_state_;
   CacheState state_;
   std::string version_;  // The resourceVersion to watch from; empty if a list is needed.
+  // When the server last showed that it has reached that version. Unset since a watch failed.
+  std::optional<Instant> version_confirmed_at_;
+  int page_size_;
+  bool watch_opened_ = false;
   ObjectSink::Epoch epoch_{};
   std::optional<ListReader> page_;
   std::optional<LineSplitter> events_;
   Instant watch_began_;
   Backoff backoff_;
   Call call_;
+  Call version_check_;
   Timer retry_timer_{loop_, [this] { Resume(); }};
-  Timer caught_up_timer_;
+  Timer caught_up_timer_{loop_, [this] { OnCaughtUp(); }};
 };
 
 }  // namespace ballast::kube

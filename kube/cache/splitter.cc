@@ -11,21 +11,6 @@ namespace {
 
 constexpr std::string_view kJsonSpace = " \t\r\n";
 
-Result<Ok> AppendWithinLimit(std::string& held, std::string_view bytes) {
-  if (held.size() + bytes.size() > kMaxObjectBytes) {
-    return Error{fmt::format("an object is over the limit of {} MiB", kMaxObjectBytes / kMebibyte)};
-  }
-  held += bytes;
-  return Ok{};
-}
-
-// Delivers the object that ends with `tail`, without a copy if it came in one piece.
-Result<Ok> DeliverObject(std::string& partial, std::string_view tail, const OnObjectText& deliver) {
-  if (partial.empty() && tail.size() <= kMaxObjectBytes) return deliver(tail);
-  if (auto held = AppendWithinLimit(partial, tail); !held) return held;
-  return deliver(std::exchange(partial, {}));
-}
-
 // Whether `envelope`, which ends in a bracket, has just opened the array of items.
 bool OpensItems(std::string_view envelope) {
   for (const std::string_view token : {"[", ":", "\"items\""}) {
@@ -36,19 +21,16 @@ bool OpensItems(std::string_view envelope) {
   return !envelope.ends_with('\\');
 }
 
-Error TooDeep() { return {fmt::format("nesting is over the limit of {}", kMaxNesting)}; }
-
 }  // namespace
 
 Result<Ok> LineSplitter::Feed(std::string_view bytes) {
   for (auto end = bytes.find('\n'); end != std::string_view::npos; end = bytes.find('\n')) {
-    if (end > 0 || !partial_.empty()) {
-      if (auto taken = DeliverObject(partial_, bytes.substr(0, end), on_line_); !taken)
-        return taken;
+    if (end > 0 || !event_.empty()) {
+      if (auto taken = event_.Finish(bytes.substr(0, end)); !taken) return taken;
     }
     bytes.remove_prefix(end + 1);
   }
-  return AppendWithinLimit(partial_, bytes);
+  return event_.Append(bytes);
 }
 
 Result<Ok> ListSplitter::Feed(std::string_view bytes) {
@@ -89,9 +71,9 @@ std::size_t ListSplitter::SkipPastBracket(std::string_view bytes, std::size_t fr
 
 Result<Ok> ListSplitter::ScanEnvelope(std::string_view& bytes) {
   const std::size_t end = SkipPastBracket(bytes, 0);
-  if (auto held = AppendWithinLimit(envelope_, bytes.substr(0, end)); !held) return held;
+  envelope_ += bytes.substr(0, end);
   bytes.remove_prefix(std::min(end, bytes.size()));
-  if (depth_ > kMaxNesting) return TooDeep();
+  if (envelope_.size() > kMaxObjectBytes) return Error{"malformed response: it is not a list"};
   if (end != std::string_view::npos && depth_ == 2 && OpensItems(envelope_)) {
     place_ = Place::kBetweenItems;
   }
@@ -111,13 +93,12 @@ Result<Ok> ListSplitter::ScanItem(std::string_view& bytes) {
   std::size_t end = 0;
   do {
     end = SkipPastBracket(bytes, end);
-    if (end == std::string_view::npos) return AppendWithinLimit(partial_, std::exchange(bytes, {}));
-    if (depth_ > kMaxNesting) return TooDeep();
+    if (end == std::string_view::npos) return item_.Append(std::exchange(bytes, {}));
   } while (depth_ > kDepthOfItems);
   const std::string_view tail = bytes.substr(0, end);
   bytes.remove_prefix(end);
   place_ = Place::kBetweenItems;
-  return DeliverObject(partial_, tail, on_item_);
+  return item_.Finish(tail);
 }
 
 }  // namespace ballast::kube

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <string_view>
@@ -9,30 +8,10 @@
 #include <utility>
 
 #include "api/text_map.h"
-#include "encoding/json_view.h"
+#include "kube/cache/object_sink.h"
 #include "runtime/subscription.h"
 
 namespace ballast::kube {
-
-// The resourceVersions of one resource are integers of any length.
-[[nodiscard]] inline bool IsOlderVersion(std::string_view version, std::string_view other) {
-  return std::pair(version.size(), version) < std::pair(other.size(), other);
-}
-
-// What a reflector fills.
-class ObjectSink {
- public:
-  // Counts lists. An object that was last seen before a list began, and is not in it, is gone.
-  enum class Epoch : std::uint32_t {};
-  enum class Source { kList, kWatch };
-
-  virtual ~ObjectSink() = default;
-  virtual Epoch BeginList() = 0;
-  virtual void Upsert(JsonView object, Source source) = 0;
-  virtual void Remove(JsonView object) = 0;
-  // An empty `scope` is all namespaces.
-  virtual void RemoveUnlisted(std::string_view scope, Epoch list) = 0;
-};
 
 // Compact records by namespace and `name`, at addresses that are stable until they are removed. A
 // relist updates them in place, so it never doubles the memory. Loop only.
@@ -60,6 +39,13 @@ class Store : public ObjectSink {
     }
   }
 
+  // `visit(record)`.
+  void ForEachIn(std::string_view ns, const auto& visit) const {
+    if (const auto* slots = FindIn(namespaces_, ns)) {
+      for (const Slot& slot : *slots) visit(slot.record);
+    }
+  }
+
   // Stores the reply to one of our own writes, ahead of the watch.
   void Advance(std::string_view ns, Record record) {
     const Slot* slot = FindSlot(ns, record.name);
@@ -69,24 +55,23 @@ class Store : public ObjectSink {
     }
   }
 
-  Epoch BeginList() override { return epoch_ = Epoch{static_cast<std::uint32_t>(epoch_) + 1}; }
-
-  void Upsert(JsonView object, Source source) override {
+ private:
+  void Put(JsonView object, Source source) override {
     const std::string_view ns = object["metadata"]["namespace"].Text();
     Record record = decode_(object);
     const Slot* slot = FindSlot(ns, record.name);
     if (slot == nullptr) {
-      slot = &*namespaces_[std::string(ns)].insert({std::move(record), epoch_}).first;
+      slot = &*namespaces_[std::string(ns)].insert({std::move(record), epoch()}).first;
       return changes_.Notify(ns, nullptr, &slot->record);
     }
-    slot->seen = epoch_;
+    slot->seen = epoch();
     if constexpr (requires { record.version; }) {
       if (source == Source::kWatch && IsOlderVersion(record.version, slot->record.version)) return;
     }
     Replace(ns, *slot, std::move(record));
   }
 
-  void Remove(JsonView object) override {
+  void Erase(JsonView object) override {
     const auto entry = namespaces_.find(object["metadata"]["namespace"].Text());
     if (entry == namespaces_.end()) return;
     const auto slot = entry->second.find(object["metadata"]["name"].Text());
@@ -96,7 +81,7 @@ class Store : public ObjectSink {
     if (entry->second.empty()) namespaces_.erase(entry);
   }
 
-  void RemoveUnlisted(std::string_view scope, Epoch list) override {
+  void EraseUnlisted(std::string_view scope, Epoch list) override {
     for (auto& entry : namespaces_) {
       if (!scope.empty() && entry.first != scope) continue;
       std::erase_if(entry.second, [&](const Slot& slot) {
@@ -107,7 +92,6 @@ class Store : public ObjectSink {
     std::erase_if(namespaces_, [](const auto& entry) { return entry.second.empty(); });
   }
 
- private:
   // A set rather than a map, so that the name is stored once. Only the name must not change.
   struct Slot {
     operator std::string_view() const noexcept { return record.name; }
@@ -140,7 +124,6 @@ class Store : public ObjectSink {
   Decoder decode_;
   Signal<std::string_view, const Record*, const Record*> changes_;
   TextMap<std::unordered_set<Slot, NameHasher, SameName>> namespaces_;
-  Epoch epoch_{};
 };
 
 }  // namespace ballast::kube

@@ -90,15 +90,15 @@ void DecodeNativeState(JsonView events_annotation, AutoscalerStatus& status) {
     status.scale_events.push_back({*std::exchange(status.last_scale_time, {}), change, false});
 }
 
-std::optional<Timestamp> LatestBuiltinHpaWrite(JsonView metadata) {
-  std::optional<Timestamp> latest;
+ForeignWrite LatestForeignWrite(JsonView metadata) {
+  constexpr auto kStockPrograms =
+      std::to_array<std::string_view>({"kube-controller-manager", "k3s", "kubelite", "hyperkube"});
+  ForeignWrite latest;
   for (const JsonView entry : metadata["managedFields"].Items()) {
     const std::string_view manager = entry["manager"].Text();
-    // k3s runs the built-in HPA controller inside its own binary.
-    if ((manager == "kube-controller-manager" || manager == "k3s") &&
-        entry["subresource"].Text() == "status") {
-      latest = std::max(latest, ParseTimestamp(entry["time"].Text()));
-    }
+    if (manager == "ballast" || entry["subresource"].Text() != "status") continue;
+    latest = std::max(latest, {ParseTimestamp(entry["time"].Text()).value_or(Timestamp{}),
+                               std::ranges::contains(kStockPrograms, manager)});
   }
   return latest;
 }
@@ -125,7 +125,7 @@ AutoscalerObject DecodeAutoscaler(AutoscalerKind kind, JsonView object) {
       .generation = metadata["generation"].Int64().value_or(0),
       .created = ParseTimestamp(metadata["creationTimestamp"].Text()).value_or(Timestamp{}),
       .status = DecodeStatus(object["status"]),
-      .stock_wrote_at = LatestBuiltinHpaWrite(metadata)};
+      .foreign_write = LatestForeignWrite(metadata)};
   if (kind == AutoscalerKind::kNative) {
     const JsonView annotation = metadata["annotations"][kEventsAnnotation];
     record.has_events_annotation = static_cast<bool>(annotation);

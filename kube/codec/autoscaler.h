@@ -30,6 +30,15 @@ inline constexpr int kStateFormat = 1;
 // condition has the marker. It is never removed, since a GitOps tool may put it back.
 inline constexpr const char* kEventsAnnotation = "ballast.dev/scale-events";
 
+// The latest write of a native HPA's status by anyone but us, as its `managedFields` have it.
+// Whoever may edit the HPA can forge that.
+struct ForeignWrite {
+  Timestamp at{};
+  bool by_stock = false;  // The writer is a program known to contain the stock controller.
+
+  auto operator<=>(const ForeignWrite&) const = default;
+};
+
 // A native HPA or an Autoscaler.
 struct AutoscalerObject {
   AutoscalerKind kind = AutoscalerKind::kNative;
@@ -42,7 +51,7 @@ struct AutoscalerObject {
   AutoscalerSpec spec;
   std::string problem;  // Why the spec cannot be acted on, if it cannot.
   AutoscalerStatus status;
-  std::optional<Timestamp> stock_wrote_at;  // The built-in HPA controller's last status write.
+  ForeignWrite foreign_write;  // At the epoch if there is none.
   // The text of `status.forecast.model`, or null. It is large, so `status` leaves it out.
   std::shared_ptr<const std::string> forecast_model;
 

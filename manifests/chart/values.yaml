@@ -17,6 +17,9 @@ rebalance: "off"
 # Lets ballast read nodes, namespaces and volumes, as Spreads need. Rebalancing grants this too.
 spreads: true
 
+# Gives ballast's requests the priority that the stock controller's have at the API server.
+flowSchemas: true
+
 # Any kind with a scale subresource can be scaled. Those listed here are watched, not polled:
 # [{apiGroup: argoproj.io, resource: rollouts}]
 customTargets: []

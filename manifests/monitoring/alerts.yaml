@@ -11,11 +11,11 @@ groups:
     annotations:
       summary: No ballast is deciding, so every count stays as it is.
   - alert: BallastSeveralLeaders
-    expr: sum(ballast_leader{job="ballast"}) > 1
+    expr: sum by (duty) (ballast_duty{job="ballast"}) > 1
     for: 5m
     labels: {severity: critical}
     annotations:
-      summary: "{{ $value }} ballasts are deciding at once. Give them the same Lease."
+      summary: "{{ $value }} ballasts do the duty {{ $labels.duty }} at once."
   - alert: BallastStandingBack
     # The stock controller is detected only when it writes a status.
     expr: max(max_over_time(ballast_standing_back{job="ballast"}[10m])) == 1
@@ -24,16 +24,16 @@ groups:
     annotations:
       summary: The stock controller is still acting on native HPAs.
   - alert: BallastCacheStale
-    expr: max by (cache) (ballast_cache_stale{job="ballast"}) == 1
+    expr: max by (cache, cluster) (ballast_cache_stale{job="ballast"}) == 1
     for: 5m
     labels: {severity: warning}
     annotations:
-      summary: Ballast cannot follow changes to {{ $labels.cache }}.
+      summary: "Ballast cannot follow changes to {{ $labels.cache }}{{ with $labels.cluster }} in {{ . }}{{ end }}."
   - alert: BallastRequestsFailing
     # A refused watch shows as a stale cache, or is replaced by polling.
     expr: |
-      sum by (resource) (rate(ballast_api_requests_total{job="ballast", verb!~"list|watch", code=~"0|401|403|429|5.."}[5m]))
-      / sum by (resource) (rate(ballast_api_requests_total{job="ballast", verb!~"list|watch"}[5m])) > 0.25
+      sum by (resource, cluster) (rate(ballast_api_requests_total{job="ballast", verb!~"list|watch", code=~"0|401|403|429|5.."}[5m]))
+      / sum by (resource, cluster) (rate(ballast_api_requests_total{job="ballast", verb!~"list|watch"}[5m])) > 0.25
     for: 10m
     labels: {severity: warning}
     annotations:

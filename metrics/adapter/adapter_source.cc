@@ -74,7 +74,7 @@ Loadable<std::string, kube::ApiError> CustomPath(kube::Discovery& discovery, std
     // Always the autoscaler's own namespace, whatever name the spec gives.
     path = kube::Resource{kCustomApi, *version, "metrics"}.Path(ns) + tail;
   } else {
-    const auto kind = discovery.FindKind(described.group(), described.kind);
+    const auto kind = discovery.FindKind(described.group(), described.kind, ns);
     if (!kind) return kind.As<std::string>();
     path =
         kube::Resource{kCustomApi, *version, kind->resource.Name()}.Path(ns, described.name) + tail;
@@ -100,13 +100,13 @@ Loadable<Query, MetricError> AdapterQuery(const ClusterApis& cluster, std::strin
   if (path.failed()) return ToMetricError(path.error());
   Query query = HttpQuery(cluster.client, {.resource = kCustomApi, .path = *path}, cluster.timeout,
                           metric.is_per_pod() ? DecodeValuesByPod : DecodeOneValue);
-  query.send = [&discovery = cluster.discovery, send = std::move(query.send)](
-                   bool hung, const auto& on_answer) {
-    return send(hung, [&discovery, on_answer](Answer answer) {
+  query.send = [&discovery = cluster.discovery, send = std::move(query.send)](Query::Call call) {
+    call.on_answer = [&discovery, on_answer = std::move(call.on_answer)](Answer answer) {
       // The adapter may have been replaced by one that serves another version.
       if (!answer) discovery.Invalidate(kCustomApi);
       on_answer(std::move(answer));
-    });
+    };
+    return send(std::move(call));
   };
   return query;
 }

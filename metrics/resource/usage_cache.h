@@ -17,7 +17,8 @@ namespace ballast::metrics {
 // The one owner of resource metrics, for the autoscaler and the rebalancer alike.
 //
 // metrics-server replaces all its readings at once. A probe of one pod shows when, and one bulk
-// read then fetches them. If probes show no distinct scrapes, it reads once in each period.
+// read then fetches them. If probes show no distinct scrapes, it reads once in each period. While a
+// read of all namespaces is slow, each is also read alone, so that one cannot hold up the others.
 // Loop only.
 class UsageCache {
  public:
@@ -42,11 +43,12 @@ class UsageCache {
   // Signals every read of pods, failed ones too, with its scope: empty for all namespaces.
   [[nodiscard]] const auto& reads() const { return reads_; }
 
-  // When the oldest snapshot was read; nothing if none is wanted.
-  [[nodiscard]] std::optional<Instant> OldestRead() const;
+  // Visits the reader of each list of pods, and of the nodes.
+  void ForEachReader(const std::function<void(const UsageReader&)>& visit) const;
 
  private:
-  void SetScopes(const kube::Namespaces& scopes);
+  void UpdateReaders();
+  void JudgeWideRead();
   [[nodiscard]] const UsageReader* ReaderOf(std::string_view ns) const;
   void OnRead(std::string_view scope, bool changed);
   void ChooseProbe();
@@ -58,6 +60,10 @@ class UsageCache {
   Options options_;
   UsageApi api_{client_};
   Signal<std::string_view> reads_;
+  bool wide_ = false;   // All namespaces are read in one list.
+  bool split_ = false;  // That is slow.
+  UsageSnapshot pod_usage_;
+  UsageSnapshot node_usage_;
   std::map<std::string, UsageReader, std::less<>> readers_;
   std::optional<UsageReader> nodes_;
 
@@ -67,7 +73,11 @@ class UsageCache {
   Instant probing_resumes_at_;
   kube::Call probe_call_;
   Timer probe_timer_{loop_, [this] { Probe(); }};
-  kube::NamespaceDemand demand_{loop_, [this](const auto& scopes) { SetScopes(scopes); }};
+  Timer update_timer_{loop_, [this] { UpdateReaders(); }};
+  kube::NamespaceDemand demand_{loop_, [this](const auto& scopes) {
+                                  wide_ = scopes.contains("");
+                                  UpdateReaders();
+                                }};
 };
 
 }  // namespace ballast::metrics

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <iterator>
 #include <limits>
 #include <string_view>
 
 #include "kube/codec/object.h"
+#include "metrics/timeout.h"
 
 namespace ballast::metrics {
 
@@ -65,7 +67,37 @@ void UsageTable::Store(Item& item, const Amounts& amounts) {
   }
 }
 
-bool UsageTable::Seal(const UsageTable* previous) {
+bool UsageTable::IsOlderThan(const UsageTable& previous, Timestamp now) const {
+  if (latest_at_ > previous.latest_at_ || latest_at_ == kNoTimestamp) return false;
+  bool any_known = false;
+  bool any_older = false;
+  for (const Item& item : items_) {
+    const Item* before = previous.Find(item.name);
+    if (before == nullptr) continue;
+    if (item.at > before->at) return false;
+    any_known = true;
+    any_older |= item.at < before->at && IsCredible(before->at, now);
+  }
+  return any_known ? any_older
+                   : latest_at_ < previous.latest_at_ && IsCredible(previous.latest_at_, now);
+}
+
+void UsageTable::KeepLaterItems(const UsageTable& previous, Timestamp now) {
+  for (Item& item : items_) {
+    const Item* before = previous.Find(item.name);
+    if (before == nullptr || item.at == kNoTimestamp || before->at <= item.at ||
+        !IsCredible(before->at, now))
+      continue;
+    item = *before;
+    item.first_key = static_cast<std::uint32_t>(keys_.size());
+    item.first_value = static_cast<std::uint32_t>(values_.size());
+    std::ranges::copy(previous.KeysOf(*before), std::back_inserter(keys_));
+    std::ranges::copy(previous.ValuesOf(*before), std::back_inserter(values_));
+  }
+}
+
+bool UsageTable::Seal(const UsageTable* previous, Timestamp now) {
+  if (previous != nullptr) KeepLaterItems(*previous, now);
   std::ranges::sort(items_, {}, &Item::name);
   items_.shrink_to_fit();
   keys_.shrink_to_fit();

@@ -20,9 +20,14 @@ class UsageTable {
   // From a PodMetrics or a NodeMetrics.
   void Add(JsonView item);
 
-  // Keeps the id of `previous` unless IsNewerThan(*previous), so a pod that has only left the list
-  // does not change it. Returns whether the id changed.
-  bool Seal(const UsageTable* previous);
+  // Whether this is an earlier scrape than `previous`, as from a server that is stuck: some of it
+  // is older, and none is newer.
+  [[nodiscard]] bool IsOlderThan(const UsageTable& previous, Timestamp now) const;
+
+  // Takes from `previous` each item that is later there. Keeps its id unless
+  // IsNewerThan(*previous), so a pod that has only left the list does not change it. Returns
+  // whether the id changed.
+  bool Seal(const UsageTable* previous, Timestamp now);
 
   // The sum over the listed containers, or the one named. Nothing if any of them lacks the
   // resource; negative if any of them is.
@@ -39,6 +44,8 @@ class UsageTable {
   // The item with the latest timestamp, which is the likeliest to change at the next scrape.
   [[nodiscard]] const std::string& latest_name() const { return latest_name_; }
   [[nodiscard]] Timestamp latest_at() const { return latest_at_; }
+
+  Instant read_at;  // When the read that brought it began.
 
  private:
   static constexpr Timestamp kNoTimestamp = Timestamp::min();
@@ -68,6 +75,7 @@ class UsageTable {
 
   static void AddContainer(Amounts& amounts, NameHash container, JsonView usage);
   void Store(Item& item, const Amounts& amounts);
+  void KeepLaterItems(const UsageTable& previous, Timestamp now);
   [[nodiscard]] const Item* Find(NameHash name) const;
   [[nodiscard]] std::span<const Key> KeysOf(const Item& item) const {
     return std::span(keys_).subspan(item.first_key, item.amounts);

@@ -31,8 +31,8 @@ class ControllerTest : public testing::Test, protected FakeCluster {
   }
 
   // Runs it until it has settled, and forgets what it wrote meanwhile.
-  void Start() {
-    process.emplace(loop, transport, options);
+  void Start(kube::RateLimit limit = {}) {
+    process.emplace(loop, transport, options, limit);
     loop.Run(10s);
     writes.clear();
   }

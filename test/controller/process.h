@@ -15,8 +15,9 @@ namespace ballast::controller {
 // given.
 class Process {
  public:
-  Process(EventLoop& loop, http::Transport& transport, const Manager::Options& options)
-      : client_(test::NewClient(loop, transport)) {
+  Process(EventLoop& loop, http::Transport& transport, const Manager::Options& options,
+          kube::RateLimit limit = {})
+      : client_(test::NewClient(loop, transport, limit)) {
     cmd::FlagChecks checks;
     sources_ = std::move(*TakeMetricSources(checks, cmd::Identity::kOperator)(*client_));
     manager_.emplace(*client_, *sources_, options);

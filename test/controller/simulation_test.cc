@@ -1,8 +1,9 @@
 // The real controller through a day of random demand, delays, errors, conflicts, restarts, resets,
-// and pods that warm up, break and drain, on a manual clock. The soak's referee judges every change
-// of count.
+// bad tenants, other installs, and pods that warm up, break and drain, on a manual clock. The
+// soak's referee judges every change of count.
 #include <fmt/format.h>
 
+#include "test/controller/bad_tenant.h"
 #include "test/controller/fixture.h"
 #include "test/soak/referee.h"
 #include "test/support/dice.h"
@@ -27,7 +28,7 @@ class Simulation : FakeCluster {
     options_.lease = {.ns = "default", .retry_period = 4s};
     for (int i = 0; i < kSimulatedWorkloads; ++i) AddSubject(i);
     server.on_write = [this](const std::string& line, const Json& object) {
-      if (line.ends_with("/scale"))
+      if (line.ends_with("/scale") && object["metadata"]["namespace"] == "default")
         referee_.NoteCount(object["metadata"]["name"], object["spec"]["replicas"]);
     };
     Heal();
@@ -62,6 +63,8 @@ class Simulation : FakeCluster {
 
   [[nodiscard]] const test::Referee& referee() const { return referee_; }
 
+  [[nodiscard]] int troubles() const { return troubles_; }
+  [[nodiscard]] const Lines& slow_reactions() const { return slow_reactions_; }
   [[nodiscard]] int resets() const { return resets_; }
   [[nodiscard]] int slow_restores() const { return slow_restores_; }
 
@@ -156,6 +159,7 @@ class Simulation : FakeCluster {
     server.watch_lag = dice_.Between(1, 50) * 1ms;
     NoteAllReadable(true);
     SetAllBroken(false);
+    workloads.SetOneServerStuck(false);
   }
 
   // The new process starts first, as in a rolling update.
@@ -187,6 +191,38 @@ class Simulation : FakeCluster {
       }
       return Fate{};
     };
+  }
+
+  // Trouble that is another's, during which a count must follow within a sync period and 2 s.
+  void TroubleOthers() {
+    loop.Run(1min);
+    BadTenant bad(server);
+    std::unique_ptr<Process> newcomer;
+    const std::pair<const char*, std::function<void()>> troubles[] = {
+        {"hung writes", [&] { bad.HangWrites(20); }},
+        {"hung queries", [&] { bad.Query(4, 64, {.hang = true}); }},
+        {"slow queries", [&] { bad.Query(4, 64, {.delay = 8s}); }},
+        {"a forged HPA", [&] { bad.ForgeDeepManagedFields(loop.system_time()); }},
+        {"a forged Lease", [&] { bad.ForgeLease(loop.system_time()); }},
+        {"a restore", [&] { server.RewindVersions(); }},
+        {"another install",
+         [&] {
+           Manager::Options other = options_;
+           other.lease->name = "other";
+           newcomer = std::make_unique<Process>(loop, transport, other);
+         }},
+    };
+    const auto& [name, start] = troubles[troubles_++ % std::ssize(troubles)];
+    start();
+    loop.Run(dice_.Between(4, 12) * 1s);
+    // It has an external metric, and neither a policy nor a window.
+    Subject& healthy = subjects_[3];
+    const int before = workloads.Replicas(healthy.name);
+    SetDemand(healthy, before > 4 ? before - 2 : before + 2);
+    loop.Run(kSyncPeriod + 2s);
+    if (workloads.Replicas(healthy.name) != healthy.demand ||
+        (newcomer && newcomer->reconciles() > 0))
+      slow_reactions_.emplace_back(name);
   }
 
   void StartFault() {
@@ -222,6 +258,8 @@ class Simulation : FakeCluster {
           loop.Run(3min);
         },
         [&] { SetAllBroken(true); },
+        [&] { workloads.SetOneServerStuck(true); },
+        [&] { TroubleOthers(); },
         [&] { ResetCounts(); },
         [&] { RaceWrites(); },
         [&] { loop.Skip(dice_.Between(1, 30) * 1s); },
@@ -237,6 +275,8 @@ class Simulation : FakeCluster {
   Manager::Options options_;
   std::vector<Subject> subjects_;
   std::unique_ptr<Process> process_;
+  int troubles_ = 0;
+  Lines slow_reactions_;
   int resets_ = 0;
   int slow_restores_ = 0;
 };
@@ -250,6 +290,8 @@ TEST(SimulationTest, KeepsEveryPromiseThroughADayOfFaults) {
   EXPECT_GT(simulation.referee().changes(), 1000);
   EXPECT_GT(simulation.resets(), 20);
   EXPECT_EQ(simulation.slow_restores(), 0);
+  EXPECT_GT(simulation.troubles(), 14);
+  EXPECT_EQ(simulation.slow_reactions(), Lines{});
 }
 
 }  // namespace

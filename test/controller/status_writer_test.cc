@@ -8,7 +8,8 @@ namespace {
 // Its status differs by `drift` from each Set until a write succeeds.
 class NamedStatus final : public StatusWriter {
  public:
-  NamedStatus(StatusQueue& queue, std::string name) : StatusWriter(queue), name_(std::move(name)) {}
+  NamedStatus(StatusQueue& queue, std::string name)
+      : StatusWriter(queue, "shop"), name_(std::move(name)) {}
 
   void Set(std::optional<double> drift) {
     difference_ = {drift};

@@ -1,8 +1,8 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_executable(e2e_test ${sources})
 target_link_libraries(e2e_test PRIVATE ballast_test_support GTest::gmock GTest::gtest_main)
-# For the stored form of a forecast.
-target_link_libraries(e2e_test PRIVATE ballast_recommender)
+# For base64, and the stored form of a forecast.
+target_link_libraries(e2e_test PRIVATE ballast_encoding ballast_recommender)
 ballast_test_code(e2e_test)
 
 # Libraries that tests preload into ballast.
@@ -11,9 +11,8 @@ foreach(library stepped_clock listed_addresses)
   target_compile_options(${library} PRIVATE -fno-sanitize=all)
   target_link_options(${library} PRIVATE -fno-sanitize=all)
   add_dependencies(e2e_test ${library})
-  string(TOUPPER ${library} name)
-  target_compile_definitions(e2e_test PRIVATE BALLAST_${name}="$<TARGET_FILE:${library}>")
 endforeach()
+target_compile_definitions(e2e_test PRIVATE BALLAST_STEPPED_CLOCK="$<TARGET_FILE:stepped_clock>")
 
 # The tests of a suite share a cluster, so CTest runs a suite, not a test, in each process.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})

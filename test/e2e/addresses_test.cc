@@ -83,12 +83,6 @@ class WedgedServer {
 
 class AddressTest : public ClusterTest {
  protected:
-  static Variables Resolving(const std::string& addresses) {
-    return {{"LD_PRELOAD", BALLAST_LISTED_ADDRESSES},
-            {"LISTED_ADDRESSES", addresses},
-            {"ASAN_OPTIONS", "verify_asan_link_order=0"}};
-  }
-
   std::string KubeconfigFlag(const Json& endpoint) {
     const Json kubeconfig = Kubeconfig(endpoint, {{"token", token()}});
     return "--kubeconfig=" + directory().Write("kubeconfig", kubeconfig.dump()).string();

@@ -6,6 +6,8 @@ tests:
   input_series:
   - {series: 'ballast_leader{job="ballast", instance="a"}', values: 1x10 0x10 stale}
   - {series: 'ballast_leader{job="ballast-shadow", instance="s"}', values: 1x40}
+  - {series: 'ballast_duty{job="ballast", instance="a", duty="autoscalers"}', values: 1x10}
+  - {series: 'ballast_duty{job="ballast-shadow", instance="s", duty="autoscalers"}', values: 1x40}
   alert_rule_test:
   - {alertname: BallastSeveralLeaders, eval_time: 10m}
   - {alertname: BallastNoLeader, eval_time: 15m}
@@ -20,8 +22,9 @@ tests:
 - name: troubles of the process
   interval: 1m
   input_series:
-  - {series: 'ballast_leader{job="ballast", instance="a"}', values: 1x60}
-  - {series: 'ballast_leader{job="ballast", instance="b"}', values: 1x10 0x50}
+  - {series: 'ballast_duty{job="ballast", instance="a", duty="autoscalers"}', values: 1x60}
+  - {series: 'ballast_duty{job="ballast", instance="b", duty="autoscalers"}', values: 1x10 0x50}
+  - {series: 'ballast_duty{job="ballast", instance="b", duty="native-hpa"}', values: 1x60}
   - {series: 'ballast_cache_stale{job="ballast", cache="pods"}', values: 1x60}
   - {series: 'ballast_cache_stale{job="ballast", cache="nodes"}', values: 0x6 1x2 0x50}
   - {series: 'ballast_api_requests_total{job="ballast", verb="patch", resource="deployments.apps/scale", code="403"}', values: 0+10x60}
@@ -35,8 +38,8 @@ tests:
   - alertname: BallastSeveralLeaders
     eval_time: 10m
     exp_alerts:
-    - exp_labels: {severity: critical}
-      exp_annotations: {summary: 2 ballasts are deciding at once. Give them the same Lease.}
+    - exp_labels: {severity: critical, duty: autoscalers}
+      exp_annotations: {summary: 2 ballasts do the duty autoscalers at once.}
   - {alertname: BallastSeveralLeaders, eval_time: 15m}
   - alertname: BallastCacheStale
     eval_time: 9m

@@ -189,6 +189,11 @@ TEST_F(InstallTest, TheChartScalesInAnyNamespaceAndUninstallingKeepsAutoscalers)
   ASSERT_SOON(own.Replicas(), 4);
   ASSERT_SOON(native.Replicas(), 4);
   EXPECT_EQ(ballast.Metric("ballast_api_requests_total", {R"(code="403")"}), std::nullopt);
+  EXPECT_TRUE(cluster().HasDispatched("ballast-leader-election", "leader-election"));
+  EXPECT_TRUE(cluster().HasDispatched("ballast", "workload-high"));
+  Ballast& laptop = RunBallast({"--kubeconfig=" + cluster().admin_kubeconfig().string()});
+  ASSERT_SOON(laptop.Metric("ballast_yielding", {R"(lease="charted/ballast")"}), 1);
+  EXPECT_EQ(laptop.Stop(), "");
   EXPECT_EQ(ballast.Stop(), "");
 
   helm({"uninstall", "ballast"});

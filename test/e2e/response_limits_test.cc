@@ -36,11 +36,11 @@ class ResponseLimitTest : public ClusterTest {
 };
 
 TEST_F(ResponseLimitTest, AnEndlessListItem) {
-  ExpectRefusal(Reads(pods_), R"({"items":[{"metadata":{"name":")", 'x', 8 + kInFlight);
+  ExpectRefusal(Reads(pods_), R"({"items":[{"metadata":{"name":")", 'x', 256 + kInFlight);
 }
 
 TEST_F(ResponseLimitTest, AnEndlessWatchEvent) {
-  ExpectRefusal(Watches(pods_), R"({"type":"ADDED","object":{"kind":")", 'x', 8 + kInFlight);
+  ExpectRefusal(Watches(pods_), R"({"type":"ADDED","object":{"kind":")", 'x', 256 + kInFlight);
 }
 
 TEST_F(ResponseLimitTest, AnEndlessList) {
@@ -48,19 +48,19 @@ TEST_F(ResponseLimitTest, AnEndlessList) {
 }
 
 TEST_F(ResponseLimitTest, AnEndlessAnswerToAWrite) {
-  ExpectRefusal(Writes("/scale"), R"({"kind":")", 'x', 16 + kInFlight);
+  ExpectRefusal(Writes("/scale"), R"({"kind":")", 'x', 32 + kInFlight);
 }
 
 TEST_F(ResponseLimitTest, AnEndlessMetricValue) {
-  ExpectRefusal(Reads("/queue"), R"({"items":[{"value":")", '1', 16 + kInFlight);
+  ExpectRefusal(Reads("/queue"), R"({"items":[{"value":")", '1', 32 + kInFlight);
 }
 
-TEST_F(ResponseLimitTest, DeepNestingIsRefusedWhereverItArrives) {
+TEST_F(ResponseLimitTest, DeepNestingDoesNoHarmWhereverItArrives) {
   const std::string deep = std::string(200'000, '[') + std::string(200'000, ']');
   const std::string object = R"({"metadata":{"name":"deep"},"spec":)" + deep + "}";
   Workload web = Autoscaled("web", 2, 50);
   const std::pair<RequestFilter, std::string> cases[] = {
-      {Reads(pods_), R"({"metadata":{"resourceVersion":"1"},"items":[)" + object + "]}"},
+      {Reads(pods_), R"({"items":[)" + object + "]}"},
       {Watches("/horizontalpodautoscalers"), R"({"type":"ADDED","object":)" + object + "}\n"},
       {Writes("/scale"), object},
   };

@@ -113,11 +113,15 @@ TEST_F(InstallTest, TheSidecarTakesOverAndHandsBackWithNoChangeOfReplicas) {
   await_holding_at(10);
 
   Arguments sources;
-  for (const char* file : {"namespace.yaml", "crds", "rbac/autoscaling.yaml", "rbac/lease.yaml",
-                           "rbac/native-hpa.yaml", "rbac/placement.yaml", "rbac/users.yaml"}) {
+  for (const char* file : {"namespace.yaml", "crds", "sidecar/rbac.yaml"}) {
     sources = sources + Arguments{"--filename", Shipped(file)};
   }
   Apply(sources);
+  // A Deployment comes and goes, and leaves the sidecar its rights.
+  const Arguments deployment = {"--filename", Shipped("rbac"), "--filename",
+                                Shipped("workload.yaml")};
+  Apply(deployment);
+  cluster().Kubectl(Arguments{"delete", "--wait=false"} + deployment);
   const Path identity = kubeadm.KubeconfigOf(kBallastUser);
   controllers.reset();
   controllers = RunControllersOf(cluster(), patched_pod);
@@ -129,6 +133,9 @@ TEST_F(InstallTest, TheSidecarTakesOverAndHandsBackWithNoChangeOfReplicas) {
   ASSERT_SOON(replicas(), 3);
   ASSERT_SOON(ballast.Metric("ballast_api_requests_total", {R"(verb="patch")", "/scale"}), 1);
   EXPECT_EQ(ballast.Metric("ballast_api_requests_total", {R"(code="403")"}), std::nullopt);
+
+  EXPECT_TRUE(cluster().HasDispatched("ballast-sidecar-leader-election", "leader-election"));
+  EXPECT_TRUE(cluster().HasDispatched("ballast-sidecar", "workload-high"));
 
   // The patched controller manager is at work, yet leaves HPAs alone.
   ASSERT_SOON(

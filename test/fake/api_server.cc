@@ -19,6 +19,14 @@ std::vector<std::string> ResourcePath(const std::string& target) {
   return parts;
 }
 
+// Empty if the path names none.
+std::string NamespaceOf(const std::string& target) {
+  const std::size_t marker = target.find("/namespaces/");
+  if (marker == std::string::npos) return "";
+  const std::size_t begin = target.find('/', marker + 1) + 1;
+  return target.substr(begin, target.find('/', begin) - begin);
+}
+
 int NumberIn(const std::string& target, const std::string& parameter) {
   return std::stoi(target.substr(target.find(parameter + '=') + parameter.size() + 1));
 }
@@ -53,6 +61,7 @@ void FakeApiServer::After(Duration delay, std::function<void()> work) {
 void FakeApiServer::Receive(const ExchangePtr& exchange, const Fate& chosen) {
   const std::string& target = exchange->request.target;
   if (chosen.status != 0) return exchange->Reply(chosen.status, R"({"message": "injected"})");
+  if (target == "/version") return exchange->Reply(200);
   if (target.contains("metrics.k8s.io/")) {
     const std::string body = serve_metrics(target);
     return exchange->Reply(body.empty() ? 404 : 200, body);
@@ -68,9 +77,12 @@ std::pair<int, std::string> FakeApiServer::Serve(const ScriptedExchange& exchang
   const std::string& method = exchange.request.method;
   const std::string& plural = path[0];
   std::map<std::string, Json>& objects = objects_[plural];
+  const std::string ns = NamespaceOf(exchange.request.target);
   if (method == "GET" && path.size() == 1) {
     Json items = Json::array();
-    for (const auto& [name, object] : objects) items.push_back(object);
+    for (const auto& [name, object] : objects) {
+      if (ns.empty() || object["metadata"]["namespace"] == ns) items.push_back(object);
+    }
     return {200,
             Json{{"metadata", {{"resourceVersion", std::to_string(version_)}}}, {"items", items}}
                 .dump()};
@@ -81,7 +93,9 @@ std::pair<int, std::string> FakeApiServer::Serve(const ScriptedExchange& exchang
     if (on_write) on_write(exchange.line(), body);
     return {201, "{}"};
   }
-  const std::string name = path.size() > 1 ? path[1] : body["metadata"]["name"].get<std::string>();
+  const std::string name =
+      (ns.empty() || ns == "default" ? "" : ns + '/') +
+      (path.size() > 1 ? path[1] : body["metadata"]["name"].get<std::string>());
   const std::string subresource = path.size() > 2 ? path[2] : "";
   if (path.size() == 1 && objects.contains(name)) return {409, R"({"message": "it exists"})"};
   if (path.size() > 1 && !objects.contains(name)) return {404, R"({"message": "not found"})"};
@@ -103,11 +117,14 @@ void FakeApiServer::Apply(const std::string& plural, const std::string& name, co
   Json& object = objects_[plural][name];
   const bool is_new = object.is_null();
   if (is_new) {
-    object["metadata"] = {{"name", name},
-                          {"uid", fmt::format("uid-{}", version_)},
+    const std::size_t slash = name.find('/');
+    object["metadata"] = {{"name", name.substr(slash + 1)},
+                          {"uid", fmt::format("uid-{}", ++objects_made_)},
                           {"generation", 0},
                           {"creationTimestamp", FormatTimestamp(loop_.system_time())}};
-    if (plural != "nodes") object["metadata"]["namespace"] = "default";
+    if (plural != "nodes")
+      object["metadata"]["namespace"] =
+          slash == std::string::npos ? "default" : name.substr(0, slash);
   }
   const Json old_spec = object["spec"];
   object.merge_patch(patch);
@@ -123,9 +140,8 @@ void FakeApiServer::Delete(const std::string& plural, const std::string& name) {
 
 void FakeApiServer::Record(const char* type, const std::string& plural, Json& object) {
   object["metadata"]["resourceVersion"] = std::to_string(++version_);
-  if (plural == "leases") return;  // Nobody watches them.
-  changes_.push_back(
-      {version_, plural, fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, object.dump())});
+  changes_.push_back({version_, plural, object["metadata"].value("namespace", ""),
+                      fmt::format("{{\"type\":\"{}\",\"object\":{}}}\n", type, object.dump())});
   if (changes_.size() > kMaxRememberedChanges) {
     forgotten_version_ = changes_.front().version;
     changes_.pop_front();
@@ -137,11 +153,12 @@ void FakeApiServer::StartWatch(const ExchangePtr& exchange, const std::string& p
   const int from = NumberIn(exchange->request.target, "resourceVersion");
   if (from < forgotten_version_) return exchange->Reply(410);
   exchange->Open();
-  watches_.push_back({exchange, plural, from});
+  watches_.push_back({exchange, plural, NamespaceOf(exchange->request.target), from});
   flush_timer_.FireBy(loop_.now() + watch_lag);
   After(std::chrono::seconds{NumberIn(exchange->request.target, "timeoutSeconds")},
-        [this, exchange] {
+        [this, exchange, from] {
           FlushWatches();
+          if (from > version_) return exchange->End();
           exchange->Send(fmt::format(
               R"({{"type":"BOOKMARK","object":{{"metadata":{{"resourceVersion":"{}"}}}}}})"
               "\n",
@@ -153,12 +170,24 @@ void FakeApiServer::StartWatch(const ExchangePtr& exchange, const std::string& p
 void FakeApiServer::FlushWatches() {
   std::erase_if(watches_, [](const Watch& watch) { return !watch.exchange->open(); });
   for (Watch& watch : watches_) {
-    const int sent = std::exchange(watch.sent_version, version_);
+    const int sent = std::exchange(watch.sent_version, std::max(watch.sent_version, version_));
     for (auto each = std::ranges::upper_bound(changes_, sent, {}, &Change::version);
          each != changes_.end(); ++each) {
-      if (each->plural == watch.plural) watch.exchange->Send(each->event);
+      if (each->plural == watch.plural && (watch.ns.empty() || each->ns == watch.ns))
+        watch.exchange->Send(each->event);
     }
   }
+}
+
+void FakeApiServer::RewindVersions() {
+  DropWatches();
+  changes_.clear();
+  version_ = 1;
+  for (auto& [plural, objects] : objects_) {
+    for (auto& [name, object] : objects)
+      object["metadata"]["resourceVersion"] = std::to_string(++version_);
+  }
+  forgotten_version_ = version_;
 }
 
 void FakeApiServer::DropWatches() {

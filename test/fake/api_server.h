@@ -9,8 +9,8 @@
 
 namespace ballast::test {
 
-// Just enough of an API server, on a manual loop, to run the controllers against: one namespace,
-// versions, watches, merge patches and the scale subresource. It is for testing our own logic. What
+// Just enough of an API server, on a manual loop, to run the controllers against: versions,
+// watches, merge patches and the scale subresource. It is for testing our own logic. What
 // a real server does is tested in test/e2e.
 class FakeApiServer {
  public:
@@ -26,7 +26,7 @@ class FakeApiServer {
 
   FakeApiServer(ManualLoop& loop, ScriptedTransport& transport);
 
-  // Creates the object, or merges into it.
+  // Creates the object, or merges into it. Outside "default", a name is written "namespace/name".
   void Apply(const std::string& plural, const std::string& name, const Json& patch);
   void Delete(const std::string& plural, const std::string& name);
   // Throws if it is absent.
@@ -38,6 +38,9 @@ class FakeApiServer {
   }
 
   void DropWatches();
+  // As a restore of etcd does, but with no change of the objects.
+  void RewindVersions();
+  [[nodiscard]] int version() const { return version_; }
   void After(Duration delay, std::function<void()> work);
 
   std::function<Fate(const ScriptedExchange&)> fate = [](const auto& /*exchange*/) {
@@ -53,11 +56,13 @@ class FakeApiServer {
   struct Change {
     int version;
     std::string plural;
+    std::string ns;
     std::string event;
   };
   struct Watch {
     ExchangePtr exchange;
     std::string plural;
+    std::string ns;
     int sent_version;
   };
 
@@ -71,6 +76,7 @@ class FakeApiServer {
   ManualLoop& loop_;
   std::map<std::string, std::map<std::string, Json>> objects_;
   int version_ = 1;
+  int objects_made_ = 0;
   int forgotten_version_ = 0;
   std::deque<Change> changes_;
   std::list<Watch> watches_;

@@ -51,6 +51,10 @@ class ManualLoop final : public EventLoop {
   static constexpr Instant kStart{std::chrono::days{1000}};
 
   void SetAlarm(Instant at) override { alarm_ = at; }
+  Subscription StartThread(std::function<void()> work) override {
+    work();
+    return nullptr;
+  }
 
   void RunPosted() {
     for (std::unique_lock lock(mutex_); !posted_.empty(); lock.lock()) {

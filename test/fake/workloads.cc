@@ -112,18 +112,21 @@ void FakeWorkloads::Scrape() {
   }
 }
 
-std::string FakeWorkloads::ServeMetrics(std::string_view path) const {
+std::string FakeWorkloads::ServeMetrics(std::string_view path) {
   const std::string_view name = path.substr(path.rfind('/') + 1);
   if (path.starts_with("/apis/external")) {
+    if (!workloads_.contains(name)) return "";
     return fmt::format(R"({{"items":[{{"value":"{}"}}]}})",
                        std::max(workloads_.find(name)->second.demand * 100 - 10, 0));
   }
   if (const auto found = scrape_.find(name); found != scrape_.end()) return found->second;
-  if (name != "pods" && name != "nodes") return "";
+  if (name != "pods") return name == "nodes" ? R"({"items":[]})" : "";
+  return !stuck_list_.empty() && ++lists_served_ % 2 == 0 ? stuck_list_ : ListOfPods();
+}
+
+std::string FakeWorkloads::ListOfPods() const {
   std::string items;
-  for (const auto& [pod, item] : scrape_) {
-    if (name == "pods") items += (items.empty() ? "" : ",") + item;
-  }
+  for (const auto& [pod, item] : scrape_) items += (items.empty() ? "" : ",") + item;
   return R"({"items":[)" + items + "]}";
 }
 

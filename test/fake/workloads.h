@@ -28,6 +28,9 @@ class FakeWorkloads {
   // All but the oldest pod turn unready and burn two cores, or recover.
   void SetBroken(const std::string& name, bool broken);
 
+  // While it lasts, every other list of resource metrics is the one of this moment.
+  void SetOneServerStuck(bool stuck) { stuck_list_ = stuck ? ListOfPods() : ""; }
+
   [[nodiscard]] int Replicas(const std::string& name) const {
     return server_.Get("deployments", name)["spec"]["replicas"];
   }
@@ -46,7 +49,8 @@ class FakeWorkloads {
   void Tick();
 
   void Scrape();
-  [[nodiscard]] std::string ServeMetrics(std::string_view path) const;
+  [[nodiscard]] std::string ServeMetrics(std::string_view path);
+  [[nodiscard]] std::string ListOfPods() const;
 
   ManualLoop& loop_;
   FakeApiServer& server_;
@@ -55,6 +59,8 @@ class FakeWorkloads {
   std::map<std::string, Instant> warming_until_;
   std::map<std::string, Instant> draining_until_;
   std::set<std::string> broken_;
+  std::string stuck_list_;
+  int lists_served_ = 0;
   int pods_made_ = 0;
   Instant scraped_at_;
   Timer timer_{loop_, [this] { Tick(); }};

@@ -10,9 +10,9 @@ namespace {
 template <typename Splitter>
 std::vector<std::string> SplitInChunks(std::string_view stream, std::size_t chunk) {
   std::vector<std::string> pieces;
-  Splitter splitter([&](std::string_view object) -> Result<Ok> {
-    Require(!object.empty() && stream.contains(object), "an object is a part of the stream");
-    pieces.emplace_back(object);
+  Splitter splitter([&](JsonView object, const Error* unreadable) -> Result<Ok> {
+    Require(object.IsObject(), "only objects are delivered");
+    pieces.push_back(object.Dump() + (unreadable != nullptr ? unreadable->message : ""));
     return Ok{};
   });
   for (std::size_t at = 0; at < stream.size(); at += chunk) {

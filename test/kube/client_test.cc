@@ -83,14 +83,13 @@ TEST(ClientTest, ARefusalQuotesOneLineFromTheServer) {
 
 TEST(ClientTest, AFullLaneQueuesItsOwnRequestsOnly) {
   const std::pair<Lane, int> caps[] = {
-      {Lane::kLease, 4},      {Lane::kWatch, 4096}, {Lane::kScale, 128},     {Lane::kRead, 16},
-      {Lane::kUsage, 16},     {Lane::kQuery, 256},  {Lane::kSlowQuery, 256}, {Lane::kHungQuery, 48},
-      {Lane::kDiscovery, 16}, {Lane::kStatus, 8},   {Lane::kEvent, 2},
+      {Lane::kLease, 4},  {Lane::kScale, 128}, {Lane::kRead, 16},   {Lane::kDiscovery, 16},
+      {Lane::kUsage, 16}, {Lane::kQuery, 208}, {Lane::kStatus, 16}, {Lane::kEvent, 2},
   };
   for (const auto& [lane, cap] : caps) {
     SCOPED_TRACE(static_cast<int>(lane));
     SendHarness h;
-    for (int i = 0; i < cap; ++i) h.Send({.lane = lane, .path = "/first"});
+    for (int i = 0; i < cap; ++i) h.Send({.lane = lane, .path = "/first/" + std::to_string(i)});
     h.Send({.lane = lane, .path = "/queued"});
     h.Send({.lane = lane == Lane::kEvent ? Lane::kRead : Lane::kEvent, .path = "/other"});
     EXPECT_EQ(h.Untaken("/first"), cap);
@@ -101,18 +100,17 @@ TEST(ClientTest, AFullLaneQueuesItsOwnRequestsOnly) {
   }
 }
 
-TEST(ClientTest, AQueryGivesUpItsSlotAfterTenSecondsAndIsStillAnswered) {
-  SendHarness h;
-  for (int i = 0; i < 1000; ++i) h.Send({.lane = Lane::kQuery, .timeout = 1h, .idle_timeout = 1h});
-  h.loop.Run(10s - test::kTick);
-  EXPECT_EQ(h.Untaken(), 256);
-  h.loop.Run(test::kTick);
-  EXPECT_EQ(h.Untaken(), 512);
-  h.loop.Run(10min);
-  EXPECT_EQ(h.Untaken(), 768);
-  h.Take()->Reply(200, "late");
-  EXPECT_EQ(*h.replies.at(0), "late");
-  EXPECT_EQ(h.Untaken(), 768);
+TEST(ClientTest, RequestsThatHangInOneNamespaceDelayAnothersByASecond) {
+  for (const Lane lane :
+       {Lane::kScale, Lane::kRead, Lane::kUsage, Lane::kQuery, Lane::kStatus, Lane::kEvent}) {
+    SCOPED_TRACE(static_cast<int>(lane));
+    SendHarness h;
+    for (int i = 0; i < 300; ++i)
+      h.Send({.lane = lane, .path = "/api/v1/namespaces/bad/things/" + std::to_string(i)});
+    h.loop.Run();
+    h.Send({.lane = lane, .path = "/api/v1/namespaces/good/things/0"});
+    h.TakeAfter(1s, "/good/");
+  }
 }
 
 TEST(ClientTest, SendsTheServersQueryAndKeepsItOutOfErrors) {
@@ -133,18 +131,32 @@ TEST(ClientTest, TheRetryAfterA401HasAWholeTimeoutOfItsOwn) {
   h.ExpectTimeoutAfter(10s);
 }
 
-TEST(ClientTest, TheRateLimitServesEarlierLanesFirstAndSparesLeasesAndWatches) {
+TEST(ClientTest, UnderTheRateLimitLanesTakeTurnsAndLeasesAndWatchesAreSpared) {
   SendHarness h({.per_second = 1, .burst = 1});
   h.Send({.lane = Lane::kEvent, .path = "/event"});
-  h.Send({.lane = Lane::kStatus, .path = "/status"});
-  h.Send({.lane = Lane::kScale, .path = "/scale"});
-  h.Take("/scale");
+  for (int i = 0; i < 20; ++i) {
+    h.Send({.lane = Lane::kQuery, .path = "/query"});
+    h.Send({.lane = Lane::kScale, .path = "/scale"});
+  }
+  std::string order;
+  for (int i = 0; i < 13; ++i) {
+    const auto sent = i == 0 ? h.Take() : h.TakeAfter(1s);
+    order += sent->request.target[1];
+    sent->Reply(200);
+  }
+  EXPECT_EQ(order, "ssssssssqqess");
   h.Send({.lane = Lane::kWatch, .path = "/watch"});
   h.Send({.lane = Lane::kLease, .path = "/lease"});
   h.Take("/lease");
   h.Take("/watch");
-  EXPECT_EQ(h.TakeAfter(1s)->line(), "GET /status");
-  EXPECT_EQ(h.TakeAfter(1s)->line(), "GET /event");
+}
+
+TEST(ClientTest, TimeInTheQueueDoesNotCountTowardsTheDeadlineOfARetry) {
+  SendHarness h({.per_second = 0.05, .burst = 1});
+  h.Send({});
+  h.Take()->Reply({429, 4s}, "");
+  h.TakeAfter(20s);
+  h.ExpectTimeoutAfter(6s);
 }
 
 TEST(ClientTest, ARequestEndsAtItsDeadlineOrWhenIdle) {
@@ -329,7 +341,7 @@ TEST(ClientTest, DoubtsAnAddressOnlyWhenARequestBreaksOrTimesOut) {
     h.loop.Run(1s);
     h.Send({.lane = lane});
     h.Take()->Reply(200);
-    EXPECT_EQ(doubts_after(10s), lane == Lane::kQuery ? Doubts{} : Doubts{kStrong});
+    EXPECT_EQ(doubts_after(10s), Doubts{});
   }
 }
 
@@ -380,7 +392,7 @@ TEST(ClientTest, LimitsTheSizeOfAResponseUnlessItIsStreamed) {
   EXPECT_EQ(h.replies.at(0)->size(), kMaxResponseBytes);
   h.Send({});
   h.Take()->Reply(200, largest + ' ');
-  EXPECT_EQ(h.Failure().message, "the response is over the limit of 16 MiB");
+  EXPECT_EQ(h.Failure().message, "the response is over the limit of 32 MiB");
 
   std::size_t streamed = 0;
   h.Send({.on_data = [&](std::string_view bytes) -> Result<Ok> {
@@ -408,26 +420,49 @@ TEST(ClientTest, DroppingACallCancelsItAndFreesItsPlace) {
   EXPECT_EQ(*h.replies[0] + *h.replies[1], "keptlast");
 }
 
-TEST(ClientTest, ATimeoutDropsTheWatchesUnlessAMetricsAdapterCausedIt) {
-  SendHarness h;
-  h.Send({.lane = Lane::kWatch, .timeout = 1h});
-  const auto watch = h.Take();
-  watch->Open();
-  for (const Lane lane :
-       {Lane::kDiscovery, Lane::kUsage, Lane::kQuery, Lane::kSlowQuery, Lane::kHungQuery}) {
+struct WatchHarness : SendHarness {
+  WatchHarness() {
+    Send({.lane = Lane::kWatch, .timeout = 1h});
+    watch = Take();
+    watch->Open();
+  }
+
+  test::ExchangePtr watch;
+};
+
+TEST(ClientTest, ATimeoutDropsTheWatchesOnlyIfAProbeTimesOutToo) {
+  for (const bool answered : {true, false}) {
+    WatchHarness h;
+    h.Send({.lane = Lane::kScale});
+    h.ExpectTimeoutAfter(10s);
+    const auto probe = h.Take("GET /version");
+    EXPECT_EQ(h.transport.pools_opened, 1);
+    if (answered) probe->Reply(403);
+    h.loop.Run(5s);
+    EXPECT_EQ(h.watch->open(), answered);
+    h.Send({.path = "/next"});
+    h.Take("/next");
+    EXPECT_EQ(h.transport.pools_opened, 2);
+  }
+}
+
+TEST(ClientTest, AMetricsAdapterCastsNoDoubtOnTheWatches) {
+  WatchHarness h;
+  for (const Lane lane : {Lane::kDiscovery, Lane::kUsage, Lane::kQuery}) {
     h.Send({.lane = lane});
     h.ExpectTimeoutAfter(10s);
-    EXPECT_TRUE(watch->open());
   }
-  h.Send({.lane = Lane::kRead});
-  h.loop.Run(10s);
-  EXPECT_FALSE(watch->open());
-  EXPECT_EQ(h.Failure(), (ApiError{ApiError::Kind::kTimedOut, 0,
-                                   "a request to http://cluster.test:80 timed out"}));
-  EXPECT_EQ(h.transport.pools_opened, 1);
-  h.Send({.path = "/next"});
-  h.Take("/next");
-  EXPECT_EQ(h.transport.pools_opened, 2);
+  EXPECT_EQ(h.Untaken("/version"), 0);
+  EXPECT_TRUE(h.watch->open());
+}
+
+TEST(ClientTest, AWatchThatIsSilentPastItsEndDropsTheOthers) {
+  WatchHarness h;
+  h.Send({.lane = Lane::kWatch, .timeout = 40s});
+  h.Take()->Open();
+  h.loop.Run(40s);
+  EXPECT_FALSE(h.watch->open());
+  EXPECT_EQ(h.Failure().message, "a connection to http://cluster.test:80 has gone silent");
 }
 
 TEST(ClientTest, ItsClockFollowsTheDateOfTheApiServer) {
@@ -464,8 +499,12 @@ TEST(ClientTest, ConnectAlikeCopiesTheRateLimitTheGuardAndTheObserver) {
   bool leader = true;
   std::vector<int> observed;
   h.client->GuardWrites([&] { return leader; });
-  h.client->Observe([&](const Request& /*request*/, int status) { observed.push_back(status); });
-  h.client = std::move(*h.client->ConnectAlike({.server = *http::Url::Parse("http://other.test")}));
+  h.client->Observe([&](const Request& /*request*/, int status, std::string_view cluster) {
+    EXPECT_EQ(cluster, "east");
+    observed.push_back(status);
+  });
+  h.client = std::move(
+      *h.client->ConnectAlike({.server = *http::Url::Parse("http://other.test")}, "east"));
   EXPECT_EQ(h.client->config().server.host, "other.test");
   for (int i = 0; i < 3; ++i) h.Send({.method = Method::kPost});
   h.Take()->Reply(201);

@@ -18,6 +18,9 @@ struct EventRecorderTest : testing::Test, test::ClientHarness {
   void Warn(const std::string& message, const char* reason = "Failed") {
     recorder.Record(object, EventType::kWarning, reason, message);
   }
+  void Note(const std::string& message) {
+    recorder.Record(object, EventType::kNormal, "Failed", message);
+  }
   // Accepts all that is sent, and returns how many events that was.
   int AcceptAll() {
     int count = 0;
@@ -88,37 +91,74 @@ TEST_F(EventRecorderTest, CreatesAnExpiredEventAgainWithItsCount) {
 }
 
 TEST_F(EventRecorderTest, ANoisyReasonIsLimitedAndSilencesNoOther) {
-  for (int i = 0; i < 40; ++i) Warn(std::to_string(i));
+  for (int i = 0; i < 40; ++i) Note(std::to_string(i));
   EXPECT_EQ(AcceptAll(), 25);
   Warn("message", "Other");
   EXPECT_EQ(AcceptAll(), 1);
   loop.Run(299s);
-  Warn("too early");
+  Note("too early");
   EXPECT_EQ(AcceptAll(), 0);
   loop.Run(2s);
-  Warn("in time");
-  Warn("one too many");
+  Note("in time");
+  Note("one too many");
   EXPECT_EQ(AcceptAll(), 1);
   object.uid = "recreated";
   Warn("message");
   EXPECT_EQ(AcceptAll(), 1);
 }
 
-TEST_F(EventRecorderTest, DropsEventsWhileItsQueueIsFull) {
+TEST_F(EventRecorderTest, DropsOnlyTheEventsOfANamespaceThatHasFilledItsShare) {
   for (int i = 0; i < 2050; ++i) {
     object.uid = std::to_string(i);
     Warn("message");
   }
+  object.ns = "other";
+  Warn("message");
   int sent = 0;
   transport.on_request = [&](const test::ExchangePtr& exchange) {
     ++sent;
     loop.Post([exchange] { exchange->Reply(201); });
   };
   loop.Run(1min);
-  EXPECT_EQ(sent, 2048);
+  EXPECT_EQ(sent, 2049);
   Warn("message");
   loop.Run();
-  EXPECT_EQ(sent, 2049);
+  EXPECT_EQ(sent, 2050);
+}
+
+TEST_F(EventRecorderTest, SeveralFailingMetricsGetOneEventEachAndTenAtMost) {
+  for (const int metrics : {2, 64}) {
+    object.uid = std::to_string(metrics);
+    int created = 0;
+    std::string last;
+    for (int period = 0; period < 100; ++period) {
+      for (int i = 0; i < metrics; ++i) Warn("metric " + std::to_string(i));
+      while (Untaken() > 0) {
+        const auto request = Take();
+        if (request->request.method == "POST") {
+          ++created;
+          last = Parsed(request->request.body).root()["message"].String();
+        }
+        request->Reply(201);
+      }
+      loop.Run(15s);
+    }
+    EXPECT_EQ(created, std::min(metrics, 10));
+    EXPECT_EQ(last, metrics == 2 ? "metric 1" : "(combined from similar events): metric 9");
+  }
+}
+
+TEST_F(EventRecorderTest, ANamespaceWithManyObjectsDoesNotMakeItForgetAnothers) {
+  transport.on_request = [&](const test::ExchangePtr& exchange) {
+    loop.Post([exchange] { exchange->Reply(201); });
+  };
+  Warn("no metrics");
+  for (int i = 0; i < 5000; ++i)
+    recorder.Record({object.ref, "noisy", std::to_string(i)}, EventType::kNormal, "Failed", "");
+  loop.Run(1min);
+  transport.on_request = nullptr;
+  Warn("no metrics");
+  EXPECT_EQ(Take()->request.method, "PATCH");
 }
 
 }  // namespace

@@ -57,8 +57,9 @@ struct LeaderElectionTest : testing::Test, test::ClientHarness {
   int version = 0;
   Changes changes;
   bool released = false;
-  LeaderElection election{
-      *client, {.ns = "system"}, [this](Change change) { changes.push_back(change); }};
+  LeaderElection election{*client, {.ns = "system"}, NewIdentity(loop), [this](Change change) {
+                            changes.push_back(change);
+                          }};
 };
 
 TEST_F(LeaderElectionTest, CreatesTheLeaseAndRenewsItWithoutReading) {
@@ -195,6 +196,19 @@ TEST_F(LeaderElectionTest, AStandbyReleasesWithoutARequest) {
   EXPECT_TRUE(released);
   loop.Run(1min);
   EXPECT_EQ(Untaken(), 0);
+}
+
+TEST_F(LeaderElectionTest, ANewAnnouncementIsWrittenAtOnceEvenAfterAWriteUnderWay) {
+  Acquire();
+  election.Announce("first");
+  const auto first = Take();
+  election.Announce("second");
+  Serve(first, "PUT");
+  const auto second = Take();
+  EXPECT_PRED2(test::Contains, first->request.body, R"("ballast.dev/duties":"first")");
+  EXPECT_PRED2(test::Contains, second->request.body, R"("ballast.dev/duties":"second")");
+  Serve(second, "PUT");
+  TakeAfter(2s);
 }
 
 }  // namespace

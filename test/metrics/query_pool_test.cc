@@ -26,7 +26,7 @@ struct PoolHarness : test::SourceHarness {
   struct Sent {
     std::string key;
     Instant at;
-    bool hung;
+    std::function<void()> on_sent;
     std::function<void(Answer)> on_answer;
     bool dropped = false;
   };
@@ -34,8 +34,9 @@ struct PoolHarness : test::SourceHarness {
   Loadable<Query, MetricError> NewQuery(const std::string& key) {
     if (key.empty()) return MetricError{MetricError::Kind::kInvalid, "no query"};
     return Query{
-        key, [this, key](bool hung, std::function<void(Answer)> on_answer) {
-          Sent& query = sent.emplace_back(Sent{key, loop.now(), hung, std::move(on_answer)});
+        key, [this, key](const Query::Call& call) {
+          Sent& query = sent.emplace_back(Sent{key, loop.now(), call.on_sent, call.on_answer});
+          if (!queued) call.on_sent();
           return OnUnsubscribe([&query] { query.dropped = true; });
         }};
   }
@@ -66,6 +67,7 @@ struct PoolHarness : test::SourceHarness {
   PoolHarness() { metric.name = "jobs"; }
 
   std::deque<Sent> sent;
+  bool queued = false;  // Queries wait until the test calls `on_sent`.
 };
 
 TEST(QueryPoolTest, WatchesOfOneNamespaceShareAnEqualQuery) {
@@ -108,12 +110,11 @@ TEST(QueryPoolTest, TheKindOfFailureDecidesTheRetry) {
   const struct {
     MetricError::Kind kind;
     Duration retry;
-    bool hung;
   } cases[] = {
-      {MetricError::Kind::kUnavailable, 15s, false},
-      {MetricError::Kind::kForbidden, 15s, false},
-      {MetricError::Kind::kTimedOut, 15s, true},
-      {MetricError::Kind::kInvalid, 60s, false},
+      {MetricError::Kind::kUnavailable, 15s},
+      {MetricError::Kind::kForbidden, 15s},
+      {MetricError::Kind::kTimedOut, 15s},
+      {MetricError::Kind::kInvalid, 60s},
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(static_cast<int>(c.kind));
@@ -123,26 +124,58 @@ TEST(QueryPoolTest, TheKindOfFailureDecidesTheRetry) {
     h.sent.back().on_answer(MetricError{c.kind, "why"});
     EXPECT_EQ(h.Read(*watch).error(), (MetricError{c.kind, "why"}));
     h.ExpectNextQueryAfter(c.retry);
-    EXPECT_EQ(h.sent.back().hung, c.hung);
     h.sent.back().on_answer(h.ValueOf(1));
     EXPECT_TRUE(h.Read(*watch));
     h.ExpectNextQueryAfter(60s);
-    EXPECT_FALSE(h.sent.back().hung);
   }
 }
 
-TEST(QueryPoolTest, AnOverdueQueryFailsInsteadOfKeepingAnOldValue) {
-  PoolHarness h;
-  const auto watch = h.Start();
-  h.sent.back().on_answer(h.ValueOf(1));
-  h.ExpectNextQueryAfter(15s);
-  h.loop.Run(2 * h.timeout);
-  EXPECT_TRUE(h.Read(*watch));
-  h.loop.Run(test::kTick);
-  EXPECT_PRED2(test::Contains, h.Read(*watch).error().message, "still waiting");
-  EXPECT_EQ(h.sent.size(), 2);
-  h.sent.back().on_answer(h.ValueOf(2));
-  EXPECT_EQ(h.Read(*watch)->series, std::vector<Sample>{{2}});
+TEST(QueryPoolTest, AWaitInOurOwnQueueIsNeverAFailure) {
+  const struct {
+    const char* name;
+    std::optional<Answer> last;
+    Duration reported_after;
+  } cases[] = {
+      {"the first query", std::nullopt, 10s},
+      {"a value serves for half its maximum age", PoolHarness::ValueOf(1), 5min - 15s},
+      {"a failure is soon out of date", MetricError{MetricError::Kind::kTimedOut, "why"}, 2s},
+  };
+  for (const auto& c : cases) {
+    SCOPED_TRACE(c.name);
+    PoolHarness h;
+    h.queued = true;
+    const auto watch = h.Start();
+    const auto is_queued = [&] {
+      const auto value = h.Read(*watch);
+      return value.failed() && value.error().kind == MetricError::Kind::kQueued;
+    };
+    if (c.last) {
+      h.sent.back().on_answer(*c.last);
+      h.ExpectNextQueryAfter(15s);
+    }
+    h.loop.Run(c.reported_after);
+    EXPECT_FALSE(is_queued());
+    h.loop.Run(test::kTick);
+    EXPECT_TRUE(is_queued());
+    h.sent.back().on_sent();
+    h.loop.Run(1s);
+    EXPECT_TRUE(is_queued());
+    h.sent.back().on_answer(h.ValueOf(2));
+    EXPECT_EQ(h.Read(*watch)->series, std::vector<Sample>{{2}});
+  }
+}
+
+TEST(QueryPoolTest, AnEarlierAnswerDoesNotReplaceALaterOne) {
+  const Timestamp now = test::ManualLoop::kStartTime;
+  for (const Timestamp first : {now, now + 1h}) {
+    PoolHarness h;
+    const auto watch = h.Start();
+    h.sent.back().on_answer(h.ValueOf(1, first));
+    h.ExpectNextQueryAfter(15s);
+    h.sent.back().on_answer(h.ValueOf(2, now - 8min));
+    EXPECT_EQ(h.Read(*watch)->series.at(0).value, first == now ? 1 : 2);
+    EXPECT_EQ(h.Read(*watch)->stale, first == now);
+  }
 }
 
 TEST(QueryPoolTest, AValueIsStaleWhileItsSuccessorIsTenSecondsSlower) {

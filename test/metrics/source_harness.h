@@ -15,7 +15,8 @@ namespace ballast::test {
 struct SourceHarness : ClientHarness {
   metrics::ClusterApis cluster() { return {*client, discovery, usage, timeout}; }
   metrics::WatchRequest NewWatchRequest(const char* ns = "shop") {
-    return {cluster(), ns, [this](bool changed) { reads.push_back(changed); }};
+    return {cluster(), ns, [this](bool changed) { reads.push_back(changed); },
+            owner.value_or(NameHash{++watches})};
   }
   [[nodiscard]] metrics::ReadRequest NewReadRequest() const {
     return {metric, rules, selector, pods, foreign_pods};
@@ -28,6 +29,8 @@ struct SourceHarness : ClientHarness {
   metrics::UsageCache usage{*client, {}};
   metrics::QueryPool pool{loop};
   Duration timeout = metrics::kDefaultMetricsTimeout;
+  std::optional<NameHash> owner;  // Without it, each watch has its own.
+  std::uint64_t watches = 0;
   MetricSpec metric;
   recommender::Rules rules{{}, {}};
   Selector selector;

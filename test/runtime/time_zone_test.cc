@@ -27,5 +27,10 @@ TEST(TimeZoneTest, TakesOnlyNamesOfTheDatabase) {
   }
 }
 
+TEST(TimeZoneTest, EverySpellingGivesOneObject) {
+  EXPECT_EQ(*LoadTimeZone("Europe//Berlin"), *LoadTimeZone("Europe/Berlin"));
+  EXPECT_EQ(*LoadTimeZone("Europe///Berlin"), *LoadTimeZone("Europe/Berlin"));
+}
+
 }  // namespace
 }  // namespace ballast

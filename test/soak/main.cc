@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <set>
 
 #include "api/time.h"
 #include "test/soak/referee.h"
@@ -13,6 +14,7 @@
 #include "test/support/live_workloads.h"
 #include "test/support/objects.h"
 #include "test/support/program.h"
+#include "test/support/prometheus.h"
 #include "test/support/proxy.h"
 
 DEFINE_int32(seed, 1, "Chooses the demands and the faults");
@@ -23,6 +25,7 @@ namespace ballast::test {
 namespace {
 
 constexpr const char* kSoakNamespace = "default";
+constexpr const char* kBadNamespace = "bad";
 constexpr int kFirstCount = 4;
 constexpr int kMaxDemand = 10;
 constexpr auto kCalm = 6s;  // Between faults.
@@ -39,15 +42,19 @@ class Soak {
   Soak() {
     InstallCustomResources(cluster_);
     for (int i = 0; i < FLAGS_workloads; ++i) AddSubject(i);
-    counts_ = cluster_.api().Watch("/apis/apps/v1/deployments", [this](std::string_view event) {
-      const Json object = Json::parse(event).at("object");
-      referee_.NoteCount(At(object, "/metadata/name"), At(object, "/spec/replicas"));
-    });
+    counts_ = cluster_.api().Watch(
+        "/apis/apps/v1/namespaces/default/deployments", [this](std::string_view event) {
+          const Json object = Json::parse(event).at("object");
+          referee_.NoteCount(At(object, "/metadata/name"), At(object, "/spec/replicas"));
+        });
+    cluster_.api().Create(Namespace(kBadNamespace));
     const Path kubeconfig = cluster_.WriteKubeconfig(InstallRoles(cluster_), proxy_.Url());
     ballast_.emplace(
         Arguments{"--kubeconfig=" + kubeconfig.string(), "--native-hpa", "--sync-period=2s",
                   "--cpu-initialization-period=0s", "--tolerance=0",
-                  fmt::format("--leader-elect-resource-namespace={}", kBallastNamespace)});
+                  "--prometheus-url=http://silent.example.test", "--prometheus-namespaces=*",
+                  fmt::format("--leader-elect-resource-namespace={}", kBallastNamespace)},
+        Resolving("127.0.0.1"));
     ballast_->AwaitReady();
   }
 
@@ -60,7 +67,8 @@ class Soak {
       Say(fmt::format("{:5.0f}s  {:28} {:5} changes of count  {:5.1f} MiB", SecondsSince(start),
                       fault, referee_.changes(), memory_.back()));
     }
-    std::vector<std::string> problems = Unsettled() + referee_.violations() + MemoryGrowth();
+    std::vector<std::string> problems =
+        Unsettled() + referee_.violations() + MemoryGrowth() + intrusions_;
     if (referee_.changes() == 0) problems.emplace_back("no count ever changed");
     if (const std::string fault = ballast_->Stop(); !fault.empty()) problems.push_back(fault);
     if (!problems.empty()) Say("Log of ballast:\n" + Tail(ballast_->process().Log()));
@@ -111,12 +119,88 @@ class Soak {
       if (dice_.Chance(0.3)) SetDemand(subject, dice_.Between(1, kMaxDemand));
     }
     ChurnPodsFor(length);
+    EndTrouble();
     proxy_.server().Heal();
     metrics_.server().Heal();
     ballast_->process().Signal(SIGCONT);
     NoteAllReadable(true);
     ChurnPodsFor(kCalm);
     return fault;
+  }
+
+  void AddTrouble(const Json& object) { trouble_.push_back(PathOf(cluster_.api().Create(object))); }
+
+  // Autoscalers of another tenant, on Deployments that make no pods.
+  void AddBadAutoscalers(int count, const std::string& kind, const Json& patch) {
+    for (int i = 0; i < count; ++i) {
+      const Json target = With(Target("Deployment", kBadNamespace, fmt::format("bad-{}", i), 1),
+                               "/spec/paused", true);
+      AddTrouble(target);
+      AddTrouble(With(Autoscaler(kind, target), patch));
+    }
+  }
+
+  void EndTrouble() {
+    for (const std::string& path : std::exchange(trouble_, {})) cluster_.api().Delete(path);
+    if (!newcomer_) return;
+    if (newcomer_->Metric("ballast_api_requests_total", {R"(verb="patch")"}))
+      intrusions_.emplace_back("a second install wrote beside the first");
+    if (const std::string fault = newcomer_->Stop(); !fault.empty()) intrusions_.push_back(fault);
+    newcomer_.reset();
+  }
+
+  void HogQueries() {
+    metrics_.server().Inject({AnyRequest("/namespaces/bad/"), metrics_.Delayed(8s)});
+    Json list;
+    for (int i = 0; i < 256; ++i)
+      list.push_back(ExternalMetric(fmt::format("slow-{}", i), AverageValue("1")));
+    AddBadAutoscalers(1, kOwnKind, With({}, "/spec/metrics", list));
+  }
+
+  void ForgeManagedFields() {
+    AddBadAutoscalers(1, kNativeKind, Json::object());
+    const Json entry = {{"manager", "kube-controller-manager"},
+                        {"operation", "Update"},
+                        {"apiVersion", "autoscaling/v2"},
+                        {"subresource", "status"},
+                        {"time", TimeAgo()},
+                        {"fieldsType", "FieldsV1"},
+                        {"fieldsV1", {{"f:status", {{"f:desiredReplicas", Json::object()}}}}}};
+    cluster_.api().Patch(trouble_.back(),
+                         With({}, "/metadata/managedFields", Json::array({entry})));
+  }
+
+  // Every other list of resource metrics is the one of this moment.
+  void StickOneMetricsServer() {
+    const HttpResponse stuck =
+        cluster_.api().Call("GET", "/apis/metrics.k8s.io/v1beta1/namespaces/default/pods");
+    metrics_.server().Inject({[lists = std::make_shared<int>()](const HttpRequest& request) {
+                                return request.target.ends_with("/default/pods") &&
+                                       ++*lists % 2 == 0;
+                              },
+                              Answer({200, stuck.body})});
+  }
+
+  // What a client sees after a restore of etcd: a resumed watch is silent, and the server's version
+  // is lower. A real restore would also undo counts, and the referee's own watch.
+  void FeignRestore() {
+    const auto listed = std::make_shared<std::set<std::string>>();
+    proxy_.server().Inject({[listed](const HttpRequest& request) {
+                              const std::string path =
+                                  request.target.substr(0, request.target.find('?'));
+                              if (request.Parameter("limit") == "2000") listed->insert(path);
+                              return request.Parameter("limit") == "1" ||
+                                     (Watches()(request) && !listed->contains(path));
+                            },
+                            [](const HttpRequest& request, Connection& client) {
+                              if (!Watches()(request))
+                                return client.Send(HttpResponse{
+                                    200, R"({"metadata":{"resourceVersion":"1"},"items":[]})"});
+                              client.SendHead({});
+                              client.WaitForClose();
+                            }});
+    proxy_.server().DropConnections();
+    WaitUntil(Stopwatch::now() + 3s);
   }
 
   std::string StartFault() {
@@ -146,6 +230,36 @@ class Soak {
         {"metrics hang", at_metrics(Hang())},
         {"metrics cut short", at_metrics(CutShort(R"({"items":[{"value":"0"},)"))},
         {"metrics empty", at_metrics(Answer({200, R"({"items":[]})"}))},
+        {"a tenant's writes hang",
+         [&] {
+           proxy_.server().Inject({Writes("/namespaces/bad/deployments/"), Hang()});
+           AddBadAutoscalers(20, kOwnKind, With({}, "/spec/minReplicas", 2));
+         }},
+        {"a tenant's queries are slow", [&] { HogQueries(); }},
+        {"a tenant forges stock's write", [&] { ForgeManagedFields(); }},
+        {"a huge pod",
+         [&] {
+           AddTrouble(
+               With(Pod(kSoakNamespace, "big", "other"), "/spec/containers/0/env",
+                    Json::array({{{"name", "DOC"}, {"value", std::string(1'450'000, '<')}}})));
+         }},
+        {"silent DNS",
+         [&] {
+           AddBadAutoscalers(
+               2, kOwnKind,
+               With({}, "/spec/metrics", Json::array({PrometheusMetric("up", AverageValue("1"))})));
+           proxy_.server().DropConnections();
+         }},
+        {"a metrics server is stuck", [&] { StickOneMetricsServer(); }},
+        {"etcd seems restored", [&] { FeignRestore(); }},
+        {"a second install",
+         [&] {
+           Await("the first install to lead",
+                 [&] { return ballast_->Metric("ballast_leader") == 1; });
+           newcomer_.emplace(
+               Arguments{"--kubeconfig=" + cluster_.admin_kubeconfig().string(), "--native-hpa"});
+           newcomer_->AwaitReady();
+         }},
         {"ballast paused", [&] { ballast_->process().Signal(SIGSTOP); }},
     };
     const auto& [name, start] = faults[dice_.Between(0, static_cast<int>(std::size(faults)) - 1)];
@@ -212,6 +326,9 @@ class Soak {
   std::vector<double> memory_;
   std::jthread counts_;
   std::optional<Ballast> ballast_;
+  std::vector<std::string> trouble_;  // The paths of the present fault's objects.
+  std::optional<Ballast> newcomer_;
+  std::vector<std::string> intrusions_;
 };
 
 int RunSoak() {

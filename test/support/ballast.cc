@@ -34,6 +34,12 @@ void AllowLeaseIn(Cluster& cluster, const std::string& ns) {
   api.Put(Binding(role, kBallastNamespace, kBallastAccount));
 }
 
+Variables Resolving(const std::string& addresses) {
+  return {{"LD_PRELOAD", BALLAST_BUILD_DIR "/test/e2e/liblisted_addresses.so"},
+          {"LISTED_ADDRESSES", addresses},
+          {"ASAN_OPTIONS", "verify_asan_link_order=0"}};
+}
+
 Ballast::Ballast(const Arguments& flags, const Variables& variables)
     : process_(
           Arguments{BallastBinary(), fmt::format("--metrics-bind-address=127.0.0.1:{}", port_)} +

@@ -22,6 +22,9 @@ void InstallCustomResources(Cluster& cluster);
 // Copies the shipped Role for the Lease into another namespace.
 void AllowLeaseIn(Cluster& cluster, const std::string& ns);
 
+// Makes ballast resolve every name to these addresses; one that begins with "silent." never.
+[[nodiscard]] Variables Resolving(const std::string& addresses);
+
 // A running ballast, with its endpoint on a port of its own.
 class Ballast {
  public:

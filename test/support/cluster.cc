@@ -162,6 +162,29 @@ std::int64_t Cluster::RequestsAudited() const {
   return count;
 }
 
+void Cluster::BackUp(const Path& folder) {
+  etcd_->Signal(SIGSTOP);
+  WaitUntil(Stopwatch::now() + 500ms);  // For each of its threads to stop.
+  std::filesystem::copy(directory_.path() / "etcd", folder,
+                        std::filesystem::copy_options::recursive);
+  etcd_->Signal(SIGCONT);
+}
+
+void Cluster::Restore(const Path& folder) {
+  KillApiServer();
+  etcd_.reset();
+  std::filesystem::remove_all(directory_.path() / "etcd");
+  StartEtcd({.etcd_data = folder});
+  StartApiServer();
+}
+
+bool Cluster::HasDispatched(const std::string& flow_schema, const std::string& priority_level) {
+  return api_.Call("GET", "/metrics")
+      .body.contains(fmt::format(
+          R"(apiserver_flowcontrol_dispatched_requests_total{{flow_schema="{}",priority_level="{}"}})",
+          flow_schema, priority_level));
+}
+
 void Cluster::SaveData(const Path& folder) {
   KillApiServer();
   etcd_->Signal(SIGTERM);

@@ -64,6 +64,13 @@ class Cluster {
 
   [[nodiscard]] double CpuSeconds() const;  // Of etcd and the API server together.
   [[nodiscard]] std::int64_t RequestsAudited() const;
+  // Whether the server has run any request under that FlowSchema, at that priority.
+  [[nodiscard]] bool HasDispatched(const std::string& flow_schema,
+                                   const std::string& priority_level);
+
+  // The first goes on serving. The second restarts both servers, as a restore of etcd takes.
+  void BackUp(const Path& folder);
+  void Restore(const Path& folder);
 
   // Stops the cluster for good, and copies its contents to `folder`.
   void SaveData(const Path& folder);

@@ -2,6 +2,7 @@
 {{- $shadow := .Values.shadow }}
 {{- $files := list "autoscaling" }}
 {{- if not $shadow }}{{ $files = concat $files (list "lease" "users") }}{{ end }}
+{{- if and .Values.flowSchemas (not $shadow) }}{{ $files = append $files "flow-schemas" }}{{ end }}
 {{- if and .Values.nativeHpa (not $shadow) }}{{ $files = append $files "native-hpa" }}{{ end }}
 {{- if or (ne .Values.rebalance "off") (and .Values.spreads (not $shadow)) }}
   {{- $files = append $files "placement" }}

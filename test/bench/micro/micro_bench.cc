@@ -53,7 +53,7 @@ std::string ListOf(std::string (*item)(int), std::int64_t count) {
 // In pieces, as from a socket.
 void ReadList(std::string_view list, const std::function<void(JsonView)>& on_item) {
   constexpr std::size_t kChunk = 32768;
-  kube::ListReader reader(on_item);
+  kube::ListReader reader([&](JsonView item, const Error* /*unreadable*/) { on_item(item); });
   bool sound = true;
   for (std::size_t at = 0; sound && at < list.size(); at += kChunk)
     sound = static_cast<bool>(reader.Feed(list.substr(at, kChunk)));
@@ -79,7 +79,7 @@ void DecodePodMetrics(benchmark::State& state) {
   for ([[maybe_unused]] auto iteration : state) {
     metrics::UsageTable table;
     ReadList(list, [&](JsonView item) { table.Add(item); });
-    benchmark::DoNotOptimize(table.Seal(nullptr));
+    benchmark::DoNotOptimize(table.Seal(nullptr, {}));
   }
   state.SetBytesProcessed(state.iterations() * std::ssize(list));
 }

@@ -237,6 +237,27 @@ TEST_F(ReconcilerTest, ADryRunWritesNothingAtAll) {
   EXPECT_EQ(events, Lines{});
 }
 
+TEST_F(ReconcilerTest, StandsBackFromAWriterOfAnotherNameOnceItWritesAgain) {
+  Autoscale(Json::object(), "horizontalpodautoscalers");
+  Start();
+  const auto stands_back_after = [&](const char* manager) {
+    server.Apply("horizontalpodautoscalers", "web",
+                 {{"metadata",
+                   {{"managedFields",
+                     {{{"manager", manager},
+                       {"subresource", "status"},
+                       {"time", FormatTimestamp(loop.system_time())}}}}}}});
+    loop.Run(15s);
+    return process->manager().autoscalers().standing_back();
+  };
+  EXPECT_FALSE(stands_back_after("ballast"));
+  EXPECT_FALSE(stands_back_after("ballast"));
+  EXPECT_FALSE(stands_back_after("all-in-one"));
+  EXPECT_TRUE(stands_back_after("all-in-one"));
+  loop.Run(1min);
+  EXPECT_TRUE(stands_back_after("kubelite"));
+}
+
 TEST_F(ReconcilerTest, StandsBackWhileTheStockControllerWrites) {
   Autoscale(Json::object(), "horizontalpodautoscalers");
   Start();

@@ -1,11 +1,14 @@
 // Preloaded into a process, this resolves every name to the addresses in $LISTED_ADDRESSES, in
-// their order. A hosts file would need root, and its addresses would be sorted.
+// their order. A hosts file would need root, and its addresses would be sorted. A name that
+// begins with "silent." gets no answer.
 #include <dlfcn.h>
 #include <netdb.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <sstream>
 #include <string>
+#include <string_view>
 
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's names are reserved.
 extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo* hints,
@@ -15,6 +18,7 @@ extern "C" int getaddrinfo(const char* name, const char* service, const addrinfo
   const char* listed = std::getenv("LISTED_ADDRESSES");
   if (listed == nullptr) return EAI_NONAME;
   if (resolve(name, service, &numeric, found) == 0) return 0;
+  while (std::string_view(name).starts_with("silent.")) pause();
   std::istringstream addresses(listed);
   // glibc frees a list node by node, so lists can be joined.
   for (std::string address; addresses >> address; found = &(*found)->ai_next) {

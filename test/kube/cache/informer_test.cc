@@ -84,16 +84,19 @@ TEST_F(InformerTest, GoesClusterWidePastEightNamespacesAndStaysSoWhileInUse) {
 
   users.push_back(pods.Acquire("i"));
   loop.Run();
-  EXPECT_FALSE(narrow->open());
-  EXPECT_EQ(ContentsOf(pods), "a/x@1");  // Widening reports no object as removed.
+  EXPECT_TRUE(pods.StateOf("a").health);
+  EXPECT_TRUE(pods.StateOf("i").health.pending());
   const auto wide = Sync("", {"a/x@1", "z/y@2"});
   EXPECT_TRUE(pods.StateOf("z").health);
 
+  loop.Run(5s);
+  EXPECT_FALSE(narrow->open());
+
   users.resize(1);
-  loop.Run(30s);
-  EXPECT_EQ(ContentsOf(pods), "a/x@1 z/y@2");
   wide->End();
   Take("/api/v1/pods?watch")->Open();
+  loop.Run(30s);
+  EXPECT_EQ(ContentsOf(pods), "a/x@1 z/y@2");
   users.clear();
   loop.Run(30s);
   EXPECT_EQ(ContentsOf(pods), "");
@@ -147,6 +150,25 @@ TEST_F(InformerTest, AdvanceRunsAheadOfTheWatchAndNeverGoesBack) {
   EXPECT_EQ(ContentsOf(pods), "a/x@100");
   watch->Send(EventJson("MODIFIED", "a/x@101"));
   EXPECT_EQ(ContentsOf(pods), "a/x@101");
+}
+
+TEST_F(InformerTest, TheOldWatchServesThroughARelistAndNeitherUndoesTheOther) {
+  const Subscription user = pods.Acquire("a");
+  const auto old = Sync("a", {"a/changed@1", "a/deleted@2", "a/late@3"});
+  pods.Relist();
+  loop.Run();
+  EXPECT_TRUE(pods.StateOf("a").health);
+  EXPECT_TRUE(pods.LatestStateOf("a").health.pending());
+  old->Send(EventJson("MODIFIED", "a/changed@11") + EventJson("DELETED", "a/deleted@12") +
+            EventJson("ADDED", "a/new@13"));
+  const auto fresh = Sync("a", {"a/changed@1", "a/deleted@2", "a/late@3"});
+  EXPECT_EQ(ContentsOf(pods), "a/changed@11 a/late@3 a/new@13");
+  fresh->Send(EventJson("DELETED", "a/late@15"));
+  old->Send(EventJson("MODIFIED", "a/late@14"));
+  EXPECT_EQ(ContentsOf(pods), "a/changed@11 a/new@13");
+  loop.Run(5s);
+  EXPECT_FALSE(old->open());
+  EXPECT_TRUE(fresh->open());
 }
 
 }  // namespace

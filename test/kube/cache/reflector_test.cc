@@ -92,6 +92,7 @@ TEST(ReflectorTest, AfterAFailedWatchItIsStaleAndResumesOrRelists) {
       {"an event without a version", 200, "{\"type\":\"ADDED\",\"object\":{}}\n", relist},
       {"the kind was removed", 404, "", relist},
       {"our version is ahead", 504, "", relist},
+      {"the server is down behind a balancer", 503, "", relist},
       {"throttled", 429, "", resume},
       {"a server error", 500, "", resume},
       {"closed at once", 200, "", resume},
@@ -167,7 +168,7 @@ TEST(ReflectorTest, BacksOffUntilAWatchHasCaughtUp) {
   watch->Open();
   h.loop.Run(1s - test::kTick);
   EXPECT_TRUE(h.state().health.failed());
-  h.loop.Run(test::kTick);
+  h.TakeAfter(test::kTick, "limit=1")->Reply(200, ListJson("10", {}));
   EXPECT_TRUE(h.state().health);
   watch->Break();
   h.TakeBetween(250ms, 500ms, "resourceVersion=10&");
@@ -219,6 +220,66 @@ TEST(ReflectorTest, ListOnceLeavesItToTheCommandToPrintAnError) {
     EXPECT_TRUE(h.state().health.failed());
     EXPECT_EQ(warnings.count, mode == Reflector::Mode::kListOnce ? 0 : 1);
   }
+}
+
+TEST(ReflectorTest, RelistsIfAResumedWatchIsSilentBecauseTheServerIsBehind) {
+  ReflectorHarness h;
+  const auto first = h.Sync();
+  first->Open();
+  first->Break();
+  const auto silent = h.TakeBetween(250ms, 500ms, "watch");
+  silent->Open();
+  h.TakeAfter(1s, "limit=1")->Reply(200, ListJson("9", {"a/x@1"}));
+  EXPECT_FALSE(silent->open());
+  EXPECT_PRED2(test::Contains, h.state().health.error().message, "earlier version");
+  h.TakeBetween(490ms, 1s, "limit=2000")->Reply(200, ListJson("9", {"a/x@1"}));
+  EXPECT_EQ(ContentsOf(h.store), "a/x@1");
+  EXPECT_TRUE(h.state().health);
+}
+
+TEST(ReflectorTest, ChecksTheVersionAfterFiveSilentMinutesAndStaysCurrentMeanwhile) {
+  ReflectorHarness h;
+  auto watch = h.Sync();
+  for (int i = 0; i < 10; ++i) {
+    watch->Open();
+    h.loop.Run(30s);
+    watch->End();
+    watch = h.Take("watch");
+  }
+  EXPECT_EQ(h.Untaken(), 0);
+  watch->Open();
+  h.TakeAfter(1s, "limit=1")->Reply(200, ListJson("11", {}));
+  EXPECT_TRUE(watch->open());
+  EXPECT_EQ(h.health_changes, 1);
+}
+
+TEST(ReflectorTest, SetsAnUnreadableObjectAsideUntilItIsReadableOrGone) {
+  const auto unreadable = [](const std::string& type, const std::string& object) {
+    std::string event = EventJson(type, object);
+    return event.insert(event.find("\"uid\""), R"("fields":[1e999],)");
+  };
+  ReflectorHarness h;
+  const auto watch = h.Sync();
+  watch->Open();
+  watch->Send(unreadable("MODIFIED", "a/x@11") + unreadable("ADDED", "a/z@12") +
+              unreadable("ADDED", "a/zz@13"));
+  EXPECT_EQ(ContentsOf(h.store), "a/y@2");
+  EXPECT_PRED2(test::Contains, h.store.FindSetAside("a", "x")->message, "cannot read pods a/x: ");
+  EXPECT_EQ(h.store.FindSetAside("a", "y"), nullptr);
+  EXPECT_EQ(h.store.FindSetAside("b"), nullptr);
+  watch->Send(EventJson("MODIFIED", "a/x@14") + unreadable("DELETED", "a/z@15"));
+  EXPECT_EQ(ContentsOf(h.store), "a/x@14 a/y@2");
+  EXPECT_EQ(h.store.set_aside_count(), 1);
+  EXPECT_EQ(h.health_changes, 1);
+  watch->Send("{\"type\":\"ERROR\",\"object\":{\"code\":410}}\n");
+  h.TakeBetween(250ms, 500ms)->Reply(200, ListJson("20", {}));
+  EXPECT_EQ(h.store.FindSetAside("a"), nullptr);
+}
+
+TEST(ReflectorTest, AsksForSmallerPagesIfOneIsTooMuchForTheServer) {
+  ReflectorHarness h;
+  h.Take("limit=2000")->Reply(504);
+  h.TakeBetween(250ms, 500ms, "limit=400");
 }
 
 }  // namespace

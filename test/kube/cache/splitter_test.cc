@@ -14,6 +14,7 @@
 namespace ballast::kube {
 namespace {
 
+using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -26,8 +27,9 @@ struct Pieces {
 template <typename Splitter>
 Pieces Split(std::string_view stream, std::size_t chunk) {
   Pieces pieces;
-  Splitter splitter([&](std::string_view object) -> Result<Ok> {
-    pieces.objects.emplace_back(object);
+  Splitter splitter([&](JsonView object, const Error* unreadable) -> Result<Ok> {
+    pieces.objects.push_back(unreadable == nullptr ? object.Dump()
+                                                   : unreadable->message + ": " + object.Dump());
     return Ok{};
   });
   for (std::size_t at = 0; at < stream.size() && pieces.error.empty(); at += chunk) {
@@ -60,27 +62,44 @@ TEST(SplitterTest, CutsOnlyTheTopLevelItemsWhereverChunksEnd) {
   }
 }
 
-TEST(SplitterTest, TakesAnObjectAtTheLimitAndRefusesOneByteMore) {
+TEST(SplitterTest, TakesAnObjectAtTheLimitAndOutlinesALargerOne) {
   const std::string largest = R"({"a":")" + std::string(kMaxObjectBytes - 8, 'x') + "\"}";
-  const std::string larger = "{ " + largest.substr(1);
-  for (const std::size_t chunk : {kMebibyte, 2 * kMaxObjectBytes}) {
-    EXPECT_EQ(Split<LineSplitter>(largest + '\n', chunk).objects.size(), 1);
-    EXPECT_THAT(Split<LineSplitter>(larger + '\n', chunk).error, HasSubstr("8 MiB"));
-    EXPECT_EQ(Split<ListSplitter>(R"({"items":[)" + largest, chunk).objects.size(), 1);
-    EXPECT_THAT(Split<ListSplitter>(R"({"items":[)" + larger, chunk).error, HasSubstr("8 MiB"));
-  }
+  EXPECT_EQ(Split<ListSplitter>(R"({"items":[)" + largest, kMebibyte).objects.at(0).size(),
+            kMaxObjectBytes);
+
+  const std::string larger =
+      R"({"metadata":{"annotations":)" + largest + R"(,"name":"a\"}"},"b":[1]})";
+  const std::string outline = R"({"metadata":{"annotations":null,"name":"a\"}"},"b":[1]})";
+  const std::string why = "it is over the limit of 32 MiB: ";
+  EXPECT_THAT(Split<ListSplitter>(R"({"items":[)" + larger + ",{}", kMebibyte).objects,
+              ElementsAre(why + outline, "{}"));
+  EXPECT_THAT(
+      Split<LineSplitter>(R"({"object":)" + larger + "}\n{}\n", 2 * kMaxObjectBytes).objects,
+      ElementsAre(why + R"({"object":)" + outline + '}', "{}"));
 }
 
-TEST(SplitterTest, RefusesDeepNestingInAndAroundTheItems) {
-  const std::string deep(kMaxNesting, '[');
-  for (const char* beginning : {R"({"a":)", R"({"items":[{"a":)"}) {
-    EXPECT_THAT(Split<ListSplitter>(beginning + deep, 100).error, HasSubstr("nesting"));
-  }
+TEST(SplitterTest, OutlinesAnObjectWithAPartThatCannotBeParsed) {
+  const std::string item =
+      R"({"metadata":{"name":"a","fields":[1e999],"text":")" + std::string(2000, 'x') + "\"}}";
+  EXPECT_THAT(
+      Split<ListSplitter>(R"({"items":[)" + item, 7).objects,
+      ElementsAre(AllOf(HasSubstr("malformed JSON"),
+                        HasSubstr(R"({"metadata":{"name":"a","fields":null,"text":""}})"))));
+}
+
+TEST(SplitterTest, ReadsTheShallowPartOfADeepObject) {
+  const auto nested = [](int depth, const char* core) {
+    return R"({"a":)" + std::string(depth, '[') + core + std::string(depth, ']') + R"(,"b":"[["})";
+  };
+  const std::string deep = nested(10'000, "1000000000000000000000000");
+  const std::string kept = nested(kKeptNesting - 1, "null");
+  EXPECT_THAT(Split<ListSplitter>(R"({"items":[)" + deep, 100).objects, ElementsAre(kept));
+  EXPECT_THAT(Split<LineSplitter>(deep + '\n', 100).objects, ElementsAre(kept));
 }
 
 TEST(ListReaderTest, AcceptsOnlyAWholeList) {
   const auto is_whole = [](std::string_view text) {
-    ListReader reader([](JsonView /*item*/) {});
+    ListReader reader([](JsonView /*item*/, const Error* /*unreadable*/) {});
     return reader.Feed(text) && reader.Finish();
   };
   const std::string_view list = R"({"items":[{"a":1},{"a":1e30}],"metadata":{}})";

@@ -187,22 +187,17 @@ TEST(AdapterSourceTest, QueriesThatTimedOutWaitInASmallLaneOfTheirOwn) {
   h.StartOthers("hung", 60);
   for (int i = 0; i < 60; ++i) h.Take("hung");
   h.loop.Run(h.timeout);
-  EXPECT_EQ(h.Untaken("hung"), 48);
+  EXPECT_EQ(h.Untaken("hung"), 32);
   EXPECT_TRUE(h.Read(*h.watch).pending());
   EXPECT_EQ(h.Untaken("jobs"), 1);
 }
 
-TEST(AdapterSourceTest, QueriesThatWereSlowDelayNoneThatOnlyWaitedBehindThem) {
+TEST(AdapterSourceTest, TheManyQueriesOfOneAutoscalerLeaveRoomForItsNeighbour) {
   AdapterHarness h(MetricType::kExternal);
+  h.owner = HashName("greedy");
   h.StartOthers("slow", 256);
-  h.loop.Run();
+  EXPECT_EQ(h.Untaken("slow"), 104);
   EXPECT_TRUE(h.Read(*h.watch).pending());
-  h.loop.Run(9s);
-  EXPECT_EQ(h.Untaken("jobs"), 0);
-  for (int i = 0; i < 256; ++i) h.Take("slow")->Reply(200, h.ValueList({}));
-  h.Take("jobs")->Reply(200, h.ValueList({}));
-  h.loop.Run(6s);
-  EXPECT_EQ(h.Untaken("slow"), 256);
   EXPECT_EQ(h.Untaken("jobs"), 1);
 }
 

@@ -19,6 +19,29 @@ struct UsageCacheTest : testing::Test, test::UsageHarness {
     return usage.Pods(ns)->table->SampleOf(HashName("web"), HashName("cpu")).value().value;
   }
 
+  [[nodiscard]] Times ReadTimes() const {
+    Times times;
+    usage.ForEachReader(
+        [&](const UsageReader& reader) { times.push_back(reader.read_at() - start); });
+    return times;
+  }
+
+  [[nodiscard]] std::vector<Subscription> AcquireEightMore() {
+    std::vector<Subscription> others;
+    for (const char* ns : {"a", "b", "c", "d", "e", "f", "g", "h"})
+      others.push_back(usage.Acquire(ns));
+    return others;
+  }
+
+  // Requests whose line has any of these parts get no answer.
+  void Hang(std::vector<std::string> parts) {
+    transport.on_request = [this, parts = std::move(parts)](const test::ExchangePtr& exchange) {
+      if (std::ranges::none_of(parts,
+                               [&](const auto& part) { return exchange->line().contains(part); }))
+        loop.Post([this, exchange] { Serve(*exchange); });
+    };
+  }
+
   Subscription shop = usage.Acquire("shop");
 };
 
@@ -34,7 +57,7 @@ TEST_F(UsageCacheTest, ProbesOnePodAndListsOnAScrapeOrAfterAPeriod) {
   EXPECT_EQ(Cpu(), 106);
   loop.Run(20s);
   EXPECT_EQ(lists, (Times{0s, 10500ms, 25500ms}));
-  EXPECT_EQ(usage.OldestRead(), start + 25500ms);
+  EXPECT_EQ(ReadTimes(), Times{25500ms});
 }
 
 TEST_F(UsageCacheTest, OneProbeRefreshesEveryNamespaceAndTheNodes) {
@@ -126,9 +149,7 @@ TEST_F(UsageCacheTest, FailsAtOnceIfNoReadHasSucceeded) {
 }
 
 TEST_F(UsageCacheTest, ReadsAllPodsInOneListPastEightNamespaces) {
-  std::vector<Subscription> others;
-  for (const char* ns : {"a", "b", "c", "d", "e", "f", "g", "h"})
-    others.push_back(usage.Acquire(ns));
+  const auto others = AcquireEightMore();
   loop.Run();
   EXPECT_EQ(requests["pods"], Times{0s});
   EXPECT_EQ(lists, Times{});
@@ -143,7 +164,7 @@ TEST_F(UsageCacheTest, StopsReadingThirtySecondsAfterItsLastUser) {
   EXPECT_EQ(lists, (Times{0s, 15s, 30s}));
   EXPECT_EQ(probes.back(), 31s);
   EXPECT_TRUE(usage.Pods("shop").pending());
-  EXPECT_FALSE(usage.OldestRead());
+  EXPECT_EQ(ReadTimes(), Times{});
 }
 
 TEST(UsageVersionTest, ReadsPodsAndNodesAtTheBestVersionThatIsServed) {
@@ -243,6 +264,49 @@ TEST_F(UsageCacheTest, ALateListMakesItStaleAndIsUsedUntilTheTimeout) {
   EXPECT_FALSE(usage.Pods("shop")->stale);  // It is no slower than the last.
   loop.Run(test::kTick);
   EXPECT_EQ(usage.Pods("shop").error().kind, MetricError::Kind::kTimedOut);
+}
+
+TEST_F(UsageCacheTest, GoesOnServingWhileItWidens) {
+  loop.Run(5s);
+  Hang({"v1beta1/pods"});
+  const auto others = AcquireEightMore();
+  ++scrape;
+  loop.Run(500ms);
+  EXPECT_EQ(Cpu(), 106);
+}
+
+TEST_F(UsageCacheTest, OneSlowNamespaceHoldsUpNoOtherAndTheWideListReturnsAfterIt) {
+  const auto others = AcquireEightMore();
+  loop.Run(5s);
+  Hang({"v1beta1/pods", "/namespaces/a/"});
+  for (int i = 1; i <= 8; ++i) {
+    ++scrape;
+    loop.Run(i == 1 ? 2500ms : 500ms);
+    EXPECT_EQ(Cpu(), 105 + i);
+    loop.Run(10s);
+    EXPECT_FALSE(usage.Pods("shop")->stale);
+  }
+  EXPECT_TRUE(usage.Pods("a").failed());
+  Hang({});
+  loop.Run(1min);
+  EXPECT_EQ(ReadTimes().size(), 1);
+  EXPECT_TRUE(usage.Pods("a"));
+}
+
+TEST_F(UsageCacheTest, AnEarlierScrapeIsDroppedAndMakesItStaleAfterAPeriod) {
+  scrape = 9;
+  loop.Run(10s);
+  scrape = 1;
+  loop.Run(19s);
+  EXPECT_GT(lists.size(), 3);
+  EXPECT_FALSE(usage.Pods("shop")->stale);
+  loop.Run(1s);
+  EXPECT_TRUE(usage.Pods("shop")->stale);
+  EXPECT_EQ(Cpu(), 114);
+  scrape = 10;
+  loop.Run(1s);
+  EXPECT_FALSE(usage.Pods("shop")->stale);
+  EXPECT_EQ(Cpu(), 115);
 }
 
 }  // namespace

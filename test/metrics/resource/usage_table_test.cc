@@ -15,6 +15,8 @@
 namespace ballast::metrics {
 namespace {
 
+constexpr Timestamp kLater = std::chrono::sys_days{std::chrono::year{2026} / 1 / 2};
+
 std::string PodMetrics(std::string_view name, int second, std::string_view cpu) {
   return fmt::format(R"({{"metadata": {{"name": "{}"}}, "timestamp": "2026-01-01T00:00:{:02}Z",
       "window": "15s", "containers": [{{"name": "app", "usage": {{"cpu": "{}", "memory": "1Ki"}}}},
@@ -22,10 +24,11 @@ std::string PodMetrics(std::string_view name, int second, std::string_view cpu) 
                      name, second, cpu);
 }
 
-UsageTable TableOf(const std::vector<std::string>& items, const UsageTable* previous = nullptr) {
+UsageTable TableOf(const std::vector<std::string>& items, const UsageTable* previous = nullptr,
+                   Timestamp now = kLater) {
   UsageTable table;
   for (const std::string& item : items) table.Add(Parsed(item).root());
-  table.Seal(previous);
+  table.Seal(previous, now);
   return table;
 }
 
@@ -74,6 +77,31 @@ TEST(UsageTableTest, GetsANewIdOnlyWhenAReadingChanges) {
   };
   for (const auto& c : cases)
     EXPECT_EQ(TableOf(c.items, &first).id() != first.id(), c.changed) << c.name;
+}
+
+TEST(UsageTableTest, AReadingNeverReplacesALaterOneUnlessThatIsFromTheFuture) {
+  const UsageTable held = TableOf({PodMetrics("a", 10, "1"), PodMetrics("b", 11, "1")});
+  const std::vector mixed = {PodMetrics("a", 20, "2"), PodMetrics("b", 5, "3")};
+  const auto cpu = [](const UsageTable& table, const char* pod) {
+    return table.SampleOf(HashName(pod), HashName("cpu"), HashName("app")).value().value;
+  };
+  EXPECT_EQ(cpu(TableOf(mixed, &held), "a"), 2000);
+  EXPECT_EQ(cpu(TableOf(mixed, &held), "b"), 1000);
+  EXPECT_EQ(cpu(TableOf(mixed, &held, kLater - std::chrono::days{2}), "b"), 3000);
+
+  const struct {
+    const char* name;
+    std::vector<std::string> items;
+    bool older;
+  } cases[] = {
+      {"mixed", mixed, false},
+      {"the latest pod has left", {PodMetrics("a", 10, "1")}, false},
+      {"stuck", {PodMetrics("a", 1, "1"), PodMetrics("gone", 1, "1")}, true},
+      {"stuck since before a rollout", {PodMetrics("gone", 1, "1")}, true},
+      {"after a rollout", {PodMetrics("new", 12, "1")}, false},
+  };
+  for (const auto& c : cases)
+    EXPECT_EQ(TableOf(c.items).IsOlderThan(held, kLater), c.older) << c.name;
 }
 
 }  // namespace
