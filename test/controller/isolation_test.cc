@@ -48,7 +48,7 @@ TEST_F(IsolationTest, SlowQueriesInAnotherNamespace) {
   Start();
   bad_.Query(16, 64, {.delay = 8s});
   ExpectWebToFollow();
-  EXPECT_EQ(Reason(kScalingActive, "autoscalers", "bad/q0"), "FailedGetExternalMetric");
+  EXPECT_EQ(Reason(kScalingActive, "autoscalers", "bad/q0"), "QueryQueued");
 }
 
 TEST_F(IsolationTest, QueriesThatUseUpTheRequestBudget) {
@@ -82,9 +82,10 @@ TEST_F(IsolationTest, AWaitInOurOwnQueueIsReportedAndSetsOffNoFallback) {
 TEST_F(IsolationTest, ForgedEvidenceOfStockOrOfAnotherInstall) {
   workloads.Deploy("native", 2);
   Autoscale(test::FakeWorkloads::Spec("native", true), "horizontalpodautoscalers", "native");
-  bad_.ForgeDeepManagedFields(loop.system_time());
   bad_.ForgeLease(loop.system_time());
   Start();
+  bad_.ForgeDeepManagedFields(loop.system_time());
+  loop.Run(100ms);
   EXPECT_TRUE(process->manager().autoscalers().standing_back());
   workloads.SetDemand("native", 4);
   ExpectWebToFollow(1);
@@ -121,7 +122,7 @@ TEST_F(IsolationTest, CachesThatWidenSlowly) {
   Start();
   for (const char* list :
        {"/api/v1/pods?", "/apis/apps/v1/deployments?", "/apis/apps/v1/replicasets?"})
-    Inject("GET", list, {.delay = 12s});
+    Inject("GET", list + std::string("limit"), {.delay = 12s});
   for (int i = 0; i < 8; ++i) {
     const std::string name = fmt::format("team-{}/app", i);
     server.Apply("autoscalers", name, {{"spec", test::FakeWorkloads::Spec("app")}});
@@ -135,7 +136,7 @@ TEST_F(IsolationTest, TheFirstSpreadWhileItsListOfPodsIsSlow) {
   Inject("GET", "pods?limit", {.delay = 12s});
   server.Apply("spreads", "bad/split", Json::parse(R"({"spec": {"replicas": 1,
       "selector": {"matchLabels": {"app": "a"}},
-      "members": [{"name": "a", "targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "a"}}]}})"));
+      "members": [{"name": "a", "group": "a", "targetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": "a"}}]}})"));
   ExpectWebToFollow();
   EXPECT_GT(process->Count(R"(ballast_api_requests_total{code="200",resource="nodes")"), 0);
 }

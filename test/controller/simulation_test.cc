@@ -15,8 +15,9 @@ constexpr int kSimulatedWorkloads = 6;
 constexpr int kFirstCount = 4;
 constexpr int kMaxDemand = 10;
 constexpr auto kSyncPeriod = 5s;
-// A scrape is read within a period, and stays in use until the next read has been silent for 15 s.
-constexpr auto kReadingDelay = test::FakeWorkloads::kScrapePeriod + kSyncPeriod + 15s;
+constexpr auto kMetricsTimeout = 15s;
+// A scrape is read within a period, and stays in use until the next read has timed out.
+constexpr auto kReadingDelay = test::FakeWorkloads::kScrapePeriod + kSyncPeriod + kMetricsTimeout;
 
 class Simulation : FakeCluster {
  public:
@@ -25,6 +26,7 @@ class Simulation : FakeCluster {
                             .native = true,
                             .max_scale_writes = 2};
     options_.clusters.sync_period = kSyncPeriod;
+    options_.clusters.metrics_timeout = kMetricsTimeout;
     options_.lease = {.ns = "default", .retry_period = 4s};
     for (int i = 0; i < kSimulatedWorkloads; ++i) AddSubject(i);
     server.on_write = [this](const std::string& line, const Json& object) {

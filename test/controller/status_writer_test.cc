@@ -53,12 +53,12 @@ class StatusWriterTest : public testing::Test {
   std::list<NamedStatus> writers_;
 };
 
-TEST_F(StatusWriterTest, UrgentWritesGoFirstAndRefreshesByDriftWithinTheBudget) {
+TEST_F(StatusWriterTest, UrgentWritesGoAtOnceAndRefreshesByDriftWithinTheBudget) {
   Add("slight").Set(0.1);
   Add("large").Set(0.9);
   Add("medium").Set(0.5);
   Add("urgent").Set(std::nullopt);
-  EXPECT_EQ(Answer(0s), (Lines{"urgent", "large"}));
+  EXPECT_THAT(Answer(0s), testing::UnorderedElementsAre("urgent", "large"));
   EXPECT_EQ(Answer(1900ms), Lines{});
   EXPECT_EQ(Answer(200ms), Lines{"medium"});
   EXPECT_EQ(Answer(2s), Lines{"slight"});
