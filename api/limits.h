@@ -14,6 +14,8 @@ inline constexpr std::size_t kMaxObjectBytes = 32 * kMebibyte;
 inline constexpr std::size_t kMaxSkippedBytes = 256 * kMebibyte;
 // A response that is held whole.
 inline constexpr std::size_t kMaxResponseBytes = kMaxObjectBytes;
+// The answer to a metric query, of which hundreds may arrive at once.
+inline constexpr std::size_t kMaxAnswerBytes = 16 * kMebibyte;
 // A list response, which is decoded as it arrives.
 inline constexpr std::size_t kMaxListBytes = 1024 * kMebibyte;
 // Of JSON that is nested deeper than the first, only the second is read.

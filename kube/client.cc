@@ -135,15 +135,17 @@ class Client::Job final : public http::Receiver {
     client_.answered_at_ = received_at_ = client_.loop_.now();
     if (head.date && Succeeded() && !IsForwarded(request_.lane))
       client_.clock_.Observe(*head.date, sent_at_);
+    // The server counts a watch's time from when it admits it.
+    if (Succeeded() && request_.lane == Lane::kWatch) deadline_ = received_at_ + request_.timeout;
     if (Succeeded() && request_.on_open) request_.on_open();
   }
 
   Result<Ok> OnData(std::string_view bytes) override {
     received_at_ = client_.loop_.now();
     if (Succeeded() && request_.on_data) return request_.on_data(bytes);
-    if (body_.size() + bytes.size() > kMaxResponseBytes) {
+    if (body_.size() + bytes.size() > request_.max_bytes) {
       return Error{
-          fmt::format("the response is over the limit of {} MiB", kMaxResponseBytes / kMebibyte)};
+          fmt::format("the response is over the limit of {} MiB", request_.max_bytes / kMebibyte)};
     }
     body_ += bytes;
     return Ok{};

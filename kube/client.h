@@ -12,6 +12,7 @@
 #include <string_view>
 #include <utility>
 
+#include "api/limits.h"
 #include "encoding/json_view.h"
 #include "http/transport.h"
 #include "kube/cluster_clock.h"
@@ -59,6 +60,7 @@ struct Request {
   // Whose share of the lane it uses. By default, the namespace in the path and the path itself.
   std::string ns;
   std::optional<NameHash> owner;
+  std::size_t max_bytes = kMaxResponseBytes;  // Of a response that is not streamed.
 };
 
 struct ApiError {

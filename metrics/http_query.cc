@@ -11,6 +11,7 @@ Query HttpQuery(kube::Client& client, kube::Request request, Duration timeout,
                 std::function<Answer(JsonView reply)> decode) {
   request.timeout = request.idle_timeout = timeout;
   request.lane = kube::Lane::kQuery;
+  request.max_bytes = std::min(request.max_bytes, kMaxAnswerBytes);
   std::string key = fmt::format("{} {} {}", fmt::ptr(&client), request.path, request.body);
   // The query outlives its calls.
   auto send = [&client, request = std::move(request),

@@ -15,8 +15,7 @@ namespace {
 
 constexpr std::size_t kMaxPollsWithoutJitter = 32;
 constexpr std::chrono::seconds kMaxRetryDelay{15};
-// After so long in our own queue, a failure is out of date, and a first query is reported.
-constexpr std::chrono::seconds kMaxWaitAfterFailure{2};
+// After so long in our own queue, a first query is reported.
 constexpr std::chrono::seconds kMaxSilentWait{10};
 
 // Whether all of it was measured before any of what we hold.
@@ -72,10 +71,7 @@ class QueryPool::Poll {
   [[nodiscard]] const std::string& key() const { return query_.key; }
 
   Loadable<Value, MetricError> Read(const ReadRequest& request) const {
-    if (IsHeldUpInQueue(request.rules)) {
-      return MetricError{MetricError::Kind::kQueued,
-                         "its query is waiting for its turn behind other requests"};
-    }
+    if (IsHeldUpInQueue(request.rules)) return QueuedError();
     if (!answer_) return Pending{};
     if (!*answer_) return answer_->error();
     const bool late = call_ && IsLate(pool_.loop_.now() - asked_at_, took_);

@@ -2,11 +2,19 @@
 
 #include <chrono>
 
+#include "api/reading.h"
 #include "api/time.h"
 
 namespace ballast::metrics {
 
 inline constexpr std::chrono::seconds kDefaultMetricsTimeout{30};
+
+// If a retry waits longer than this in our own queue, the failure before it no longer counts.
+inline constexpr std::chrono::seconds kMaxWaitAfterFailure{2};
+
+[[nodiscard]] inline MetricError QueuedError() {
+  return {MetricError::Kind::kQueued, "its query is waiting for its turn behind other requests"};
+}
 
 // Whether a request that has waited this long is late, beside the time that the last one took. Its
 // answer is still used, but until then the last value is stale and must not shrink a workload. So a

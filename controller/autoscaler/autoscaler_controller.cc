@@ -108,11 +108,14 @@ void AutoscalerController::UpdateActivity(Reconciler& reconciler) const {
 }
 
 void AutoscalerController::OnBuiltinChange(std::string_view ns) {
-  cluster_.autoscalers(AutoscalerKind::kNative).ForEachIn(ns, [&](const auto& object) {
+  const auto update = [&](const kube::AutoscalerObject& object) {
     Reconciler& reconciler = reconcilers_.at(HashName(object.uid));
     UpdateActivity(reconciler);
     reconciler.Reset();
-  });
+  };
+  const auto& natives = cluster_.autoscalers(AutoscalerKind::kNative);
+  if (ns != BuiltinHpaDetector::kForAll) return natives.ForEachIn(ns, update);
+  natives.ForEach([&](std::string_view /*ns*/, const auto& object) { update(object); });
 }
 
 void AutoscalerController::SetLeadership(Duty duty, const Leadership& leadership) {

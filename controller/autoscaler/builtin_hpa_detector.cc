@@ -3,6 +3,7 @@
 #include <glog/logging.h>
 
 #include <algorithm>
+#include <array>
 
 namespace ballast::controller {
 namespace {
@@ -40,7 +41,7 @@ bool BuiltinHpaDetector::NoteWrite(std::string_view ns, NameHash hpa, kube::Fore
   }
   state.quiet = std::clamp(2 * state.quiet, min_quiet_, max_quiet_);
   state.timer.FireAt(written + state.quiet);
-  LOG(WARNING) << "standing back from native HPAs in " << ns
+  LOG(WARNING) << "standing back from native HPAs in " << (ns == kForAll ? "all namespaces" : ns)
                << ": another controller is writing their status. Switch the stock one off with "
                   "--controllers=*,-horizontal-pod-autoscaler-controller, or use Autoscalers";
   on_change_(ns);
@@ -60,8 +61,10 @@ void BuiltinHpaDetector::OnTimer(const std::string& ns) {
 }
 
 bool BuiltinHpaDetector::standing_back(std::string_view ns) const {
-  const Namespace* known = FindIn(namespaces_, ns);
-  return known != nullptr && known->standing_back;
+  return std::ranges::any_of(std::array{ns, kForAll}, [this](std::string_view each) {
+    const Namespace* known = FindIn(namespaces_, each);
+    return known != nullptr && known->standing_back;
+  });
 }
 
 bool BuiltinHpaDetector::standing_back_anywhere() const {

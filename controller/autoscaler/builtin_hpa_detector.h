@@ -10,12 +10,15 @@
 namespace ballast::controller {
 
 // Tracks where the stock controller is acting on native HPAs, from its writes of their status. A
-// tenant can forge those, so they count only for the namespace that they are in.
+// tenant can forge those, so they count only for the namespace that they are in, unless that is
+// kube-system.
 //
 // It writes only when something changes, so silence does not prove that it has stopped. If it
 // shows again soon after we resumed, we stand back for twice as long. Loop only.
 class BuiltinHpaDetector {
  public:
+  static constexpr std::string_view kForAll = "kube-system";
+
   BuiltinHpaDetector(EventLoop& loop, Duration sync_period,
                      std::function<void(std::string_view ns)> on_change);
 

@@ -50,7 +50,8 @@ std::string EncodeAnnouncement(const Announcement& announcement) {
                     {"namespace", announcement.scope},
                     {"can", EncodeDuties(announcement.can)},
                     {"does", EncodeDuties(announcement.does)},
-                    {"serial", announcement.serial}});
+                    {"serial", announcement.serial},
+                    {"blind", announcement.blind}});
 }
 
 Claim DecodeClaim(JsonView lease, const Now& now) {
@@ -66,15 +67,17 @@ Claim DecodeClaim(JsonView lease, const Now& now) {
   const Timestamp renewed = ParseTimestamp(spec["renewTime"].Text()).value_or(Timestamp{});
   const auto age =
       std::clamp<Timestamp::duration>(now.wall - renewed - kClockSlack, {}, std::chrono::days{2});
-  claim.expires_at = now.instant - age +
-                     std::min<std::chrono::seconds>(
-                         std::chrono::seconds{spec["leaseDurationSeconds"].Int().value_or(0)},
-                         std::chrono::days{1});
+  claim.renewed_at = now.instant - age;
+  claim.expires_at =
+      claim.renewed_at + std::min<std::chrono::seconds>(
+                             std::chrono::seconds{spec["leaseDurationSeconds"].Int().value_or(0)},
+                             std::chrono::days{1});
   if (const auto duties =
           JsonDocument::Parse(metadata["annotations"][kube::kDutiesAnnotation].Text())) {
     const JsonView root = duties->root();
     claim.announced = {text(root["namespace"]), DecodeDuties(root["can"]),
-                       DecodeDuties(root["does"]), root["serial"].Int64().value_or(0)};
+                       DecodeDuties(root["does"]), root["serial"].Int64().value_or(0),
+                       root["blind"].IsTrue()};
   }
   return claim;
 }
@@ -103,9 +106,10 @@ Rivals FindRivals(std::span<const Claim* const> claims, const Claimant& self, Du
       rivals.namespaces.emplace(theirs);
       continue;
     }
-    // A later install for all namespaces leaves ours to us, if it believes our Lease.
+    // A later install for all namespaces leaves ours to us, if it sees and believes our Lease.
     const bool wider = theirs != ours;
-    if (wider && self.acting && (self.install.ns == ours || self.trusted.contains(self.install.ns)))
+    if (wider && self.acting && !claim->announced.blind &&
+        (self.install.ns == ours || self.trusted.contains(self.install.ns)))
       continue;
     if (rivals.first == nullptr) rivals.first = claim;
     rivals.precede_us |=

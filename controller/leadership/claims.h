@@ -17,6 +17,7 @@ struct Announcement {
   Duties can;
   Duties does;
   std::int64_t serial = 0;  // Tells this announcement from the holder's earlier ones.
+  bool blind = false;       // It may not read other Leases, and so will yield to nobody.
 
   bool operator==(const Announcement&) const = default;
 };
@@ -29,6 +30,7 @@ struct Claim {
   std::string ns;
   std::string holder;  // Empty once it is released.
   Announcement announced;
+  Instant renewed_at;
   Instant expires_at;
 
   [[nodiscard]] std::string Title() const { return ns + '/' + name; }
@@ -57,6 +59,7 @@ struct Rivals {
   Instant changes_at = Instant::max();
 };
 
+// `now` is how far the claims are known to be current.
 [[nodiscard]] Rivals FindRivals(std::span<const Claim* const> claims, const Claimant& self,
                                 Duty duty, Instant now);
 

@@ -82,9 +82,7 @@ void Coordinator::Reconcile() {
   for (const Duty duty : kDuties) {
     if (!can_.Has(duty)) continue;
     ChooseLease(duty);
-    Consider(duty, claims);
-    awaits_watch |= LeaseOf(duty).held && !StateOf(duty).leadership.leading &&
-                    (!view.health || !HasSeenOwn(LeaseOf(duty)));
+    awaits_watch |= Consider(duty, claims);
   }
   awaits_watch && !view.forbidden ? relist_timer_.FireBy(began + kMaxWatchDelay)
                                   : relist_timer_.Cancel();
@@ -114,15 +112,35 @@ void Coordinator::ChooseLease(Duty duty) {
   }
 }
 
-void Coordinator::Consider(Duty duty, std::span<const Claim* const> claims) {
+bool Coordinator::Consider(Duty duty, std::span<const Claim* const> claims) {
+  Lease& lease = LeaseOf(duty);
+  const kube::CacheState& view = claims_.StateOf("");
+  if (std::exchange(lease.announcement.blind, view.forbidden) != view.forbidden)
+    lease.election.Announce(EncodeAnnouncement(lease.announcement));
+  // A broken watch shows no renewals, so a rival has expired only once a later one of ours is seen.
+  const Instant now = client_.loop().now();
+  const Claim* own = claims_.Find(install_.ns, lease.name);
+  const bool renews = lease.held && !view.forbidden && own != nullptr && own->holder == identity_;
+  Rivals rivals = FindRivals(
+      claims,
+      {install_, identity_, scope_, trusted_.names(), lease.name, StateOf(duty).leadership.leading},
+      duty, renews ? own->renewed_at : now);
+  bool overdue = false;
+  if (const Instant due = rivals.changes_at; due != Instant::max()) {
+    const Instant latest = due + 2 * install_.retry_period;
+    overdue = now >= latest;
+    if (!overdue) loop_.EnqueueAt(now < due ? due : latest);
+  }
+  if (rivals.untrusted) trusted_.Refresh();
+  Decide(duty, std::move(rivals));
+  return overdue ||
+         (lease.held && !StateOf(duty).leadership.leading && (!view.health || !HasSeenOwn(lease)));
+}
+
+void Coordinator::Decide(Duty duty, Rivals rivals) {
   Lease& lease = LeaseOf(duty);
   DutyState& state = StateOf(duty);
   const bool acting = state.leadership.leading;
-  Rivals rivals =
-      FindRivals(claims, {install_, identity_, scope_, trusted_.names(), lease.name, acting}, duty,
-                 client_.loop().now());
-  if (rivals.changes_at != Instant::max()) loop_.EnqueueAt(rivals.changes_at);
-  if (rivals.untrusted) trusted_.Refresh();
   NoteRival(duty, lease.held ? rivals.first : nullptr);
   if (rivals.first != nullptr) {
     StepDown(duty, true);

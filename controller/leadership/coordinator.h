@@ -53,7 +53,9 @@ class Coordinator {
 
   void Reconcile();
   void ChooseLease(Duty duty);
-  void Consider(Duty duty, std::span<const Claim* const> claims);
+  // Returns whether it needs a more recent view of the Leases.
+  bool Consider(Duty duty, std::span<const Claim* const> claims);
+  void Decide(Duty duty, Rivals rivals);
   void OnElection(Lease& lease, kube::LeaderElection::Change change);
   void StepDown(Duty duty, bool handover);
   void NoteRival(Duty duty, const Claim* rival);

@@ -35,9 +35,9 @@ void SpreadController::SetLeadership(Duty duty, const Leadership& leadership) {
   const Leadership before = std::exchange(leadership_, leadership);
   for (auto& [spread, reconciler] : reconcilers_) {
     if (leadership.ChangesHands(before, reconciler.ns())) reconciler.Reset();
+    if (leadership.Covers(reconciler.ns()) && !before.Covers(reconciler.ns())) Enqueue(spread);
   }
   loop_.SetActive(leadership.leading && !stopping_);
-  EnqueueAll();
 }
 
 void SpreadController::Stop() {

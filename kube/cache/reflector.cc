@@ -17,6 +17,7 @@ using std::chrono::seconds;
 // Each page makes etcd count the keys that remain, so small pages are expensive.
 constexpr int kPageSize = 2000;
 constexpr int kMinPageSize = 16;
+constexpr int kPageSizeStep = 5;
 constexpr seconds kPageTimeout{120};
 constexpr seconds kAbsentKindPoll{10};
 constexpr seconds kForbiddenKindPoll{60};
@@ -58,8 +59,8 @@ Reflector::Reflector(Client& client, Mode mode, WatchSpec spec, std::string scop
 
 void Reflector::Resume() {
   if (!version_.empty()) return Watch();
-  epoch_ = sink_.BeginList();
-  ListPage("");
+  if (continuation_.empty()) epoch_ = sink_.BeginList();
+  ListPage();
 }
 
 Request Reflector::NewRequest(Lane lane, std::string_view metadata_kind) const {
@@ -73,13 +74,13 @@ Request Reflector::NewRequest(Lane lane, std::string_view metadata_kind) const {
   return request;
 }
 
-void Reflector::ListPage(std::string_view continuation) {
+void Reflector::ListPage() {
   page_.emplace([this](JsonView item, const Error* unreadable) {
     Upsert(item, ObjectSink::Source::kList, unreadable);
   });
   Request request = NewRequest(Lane::kRead, "PartialObjectMetadataList");
   http::AddParameter(request.path, "limit", std::to_string(page_size_));
-  http::AddParameter(request.path, "continue", continuation);
+  http::AddParameter(request.path, "continue", continuation_);
   request.timeout = kPageTimeout;
   request.on_data = [this](std::string_view bytes) { return page_->Feed(bytes); };
   call_ = client_.Send(std::move(request), [this](const Reply& reply) { OnPage(reply); });
@@ -87,26 +88,38 @@ void Reflector::ListPage(std::string_view continuation) {
 
 void Reflector::OnPage(const Reply& reply) {
   if (!reply && reply.error().code == kNotFound && spec_.may_be_absent) {
+    continuation_.clear();
     sink_.RemoveUnlisted(scope_, epoch_);
     if (mode_ == Mode::kListAndWatch) retry_timer_.FireAfter(kAbsentKindPoll);
     return SetHealth(Ok{});
   }
-  const Result<JsonDocument> list = reply ? page_->Finish() : Error{};
-  // Many large objects can take a page past our limits or the server's.
-  if (!list &&
-      (page_->bytes_fed() > kMaxObjectBytes || (!reply && reply.error().code == kGatewayTimeout)))
-    page_size_ = std::max(page_size_ / 5, kMinPageSize);
-  if (!reply) return Fail("list", reply.error());
-  if (!list) return Fail("list", {.message = list.error().message});
+  if (!reply) return FailPage(reply.error());
+  const Result<JsonDocument> list = page_->Finish();
+  if (!list) return FailPage({.message = list.error().message});
   const JsonView metadata = list->root()["metadata"];
-  if (const auto more = metadata["continue"].Text(); !more.empty()) return ListPage(more);
+  if (page_->bytes_fed() < kMaxObjectBytes / kPageSizeStep)
+    page_size_ = std::min(page_size_ * kPageSizeStep, kPageSize);
+  continuation_ = metadata["continue"].Text();
+  if (!continuation_.empty()) return ListPage();
   version_ = metadata["resourceVersion"].Text();
   if (version_.empty()) return Fail("list", {.message = "the list has no resourceVersion"});
-  page_size_ = kPageSize;
   version_confirmed_at_ = loop_.now();
   sink_.RemoveUnlisted(scope_, epoch_);
   if (mode_ == Mode::kListAndWatch) Watch();
   SetHealth(Ok{});
+}
+
+// Many large objects can take a page past our limits or the server's. That page is then asked for
+// in smaller parts. After any other failure the list begins again.
+void Reflector::FailPage(const ApiError& error) {
+  const bool too_large = page_->bytes_fed() > kMaxObjectBytes || error.code == kGatewayTimeout ||
+                         error.kind == ApiError::Kind::kTimedOut;
+  if (too_large && page_size_ > kMinPageSize) {
+    page_size_ /= kPageSizeStep;
+  } else {
+    continuation_.clear();
+  }
+  Fail("list", error);
 }
 
 void Reflector::Watch() {
@@ -169,6 +182,8 @@ void Reflector::CheckVersion() {
   http::AddParameter(request.path, "limit", "1");
   request.on_data = [this](std::string_view bytes) { return page_->Feed(bytes); };
   version_check_ = client_.Send(std::move(request), [this, ours = version_](const Reply& reply) {
+    // With no failure before it, the check was routine, and can wait for the next watch.
+    if (!reply && version_confirmed_at_) return;
     if (!reply) return Fail("watch", reply.error());
     const Result<JsonDocument> list = page_->Finish();
     if (!list) return Fail("watch", {.message = list.error().message});

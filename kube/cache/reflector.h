@@ -50,7 +50,8 @@ class Reflector {
 
  private:
   void Resume();
-  void ListPage(std::string_view continuation);
+  void ListPage();
+  void FailPage(const ApiError& error);
   void OnPage(const Reply& reply);
   void Watch();
   Result<Ok> OnEvent(JsonView event, const Error* unreadable);
@@ -73,6 +74,7 @@ class Reflector {
   std::string version_;  // The resourceVersion to watch from; empty if a list is needed.
   // When the server last showed that it has reached that version. Unset since a watch failed.
   std::optional<Instant> version_confirmed_at_;
+  std::string continuation_;  // Of the page to read next; empty for the first.
   int page_size_;
   bool watch_opened_ = false;
   ObjectSink::Epoch epoch_{};

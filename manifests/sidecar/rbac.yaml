@@ -61,7 +61,7 @@ spec:
     nonResourceRules:
     - {nonResourceURLs: [/version], verbs: [get]}
 ---
-# A query keeps its seat until the adapter answers, so slow ones must not share a level with writes.
+# A query keeps its seat until the metrics server answers, so slow ones must not share a level with writes.
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema
 metadata:
@@ -75,7 +75,7 @@ spec:
     - kind: ServiceAccount
       serviceAccount: {name: ballast, namespace: ballast-system}
     resourceRules:
-    - {apiGroups: [custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: ["*"], namespaces: ["*"], clusterScope: true}
+    - {apiGroups: [metrics.k8s.io, custom.metrics.k8s.io, external.metrics.k8s.io], resources: ["*"], verbs: ["*"], namespaces: ["*"], clusterScope: true}
 ---
 apiVersion: flowcontrol.apiserver.k8s.io/v1
 kind: FlowSchema

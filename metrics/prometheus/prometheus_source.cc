@@ -62,7 +62,8 @@ Loadable<Query, MetricError> Prometheus::operator()(const ClusterApis& cluster, 
        .path = "/api/v1/query",
        .body = fmt::format("timeout={}s&query={}",
                            std::chrono::ceil<std::chrono::seconds>(cluster.timeout).count(),
-                           http::Escape(request.metric.Parameter("query")))},
+                           http::Escape(request.metric.Parameter("query"))),
+       .max_bytes = kMebibyte /* It must hold one value. */},
       cluster.timeout, [&sender = *client](JsonView reply) {
         return DecodePrometheusReply(reply, sender.config().server);
       });

@@ -50,14 +50,16 @@ void UsageCache::UpdateReaders() {
 void UsageCache::JudgeWideRead() {
   UsageReader& wide = readers_.at("");
   // If no namespace is slow alone, the list is slow for its size. Reading many would cost more.
-  const bool any_to_blame = std::ranges::any_of(
-      readers_, [](const auto& each) { return !each.first.empty() && each.second.slow(); });
-  if (!wide.failing() && !any_to_blame) {
-    wide.set_patience(
-        std::max<Duration>(UsageReader::kDefaultPatience,
-                           pod_usage_.size() > kManyNamespaces ? 2 * wide.took() : Duration{}));
+  const bool for_its_size =
+      split_ && pod_usage_.size() > kManyNamespaces &&
+      std::ranges::all_of(readers_, [](const auto& each) {
+        return each.first.empty() || (each.second.has_read() && !each.second.slow());
+      });
+  if (!wide.failing()) {
+    const Duration enough = std::max<Duration>(UsageReader::kDefaultPatience, 2 * wide.took());
+    wide.set_patience(for_its_size ? enough : std::min(enough, wide.patience()));
   }
-  split_ = wide.slow();
+  split_ = wide.slow() || wide.failing_inside();
   if (readers_.size() > 1 || split_) UpdateReaders();
 }
 

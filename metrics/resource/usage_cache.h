@@ -61,7 +61,7 @@ class UsageCache {
   UsageApi api_{client_};
   Signal<std::string_view> reads_;
   bool wide_ = false;   // All namespaces are read in one list.
-  bool split_ = false;  // That is slow.
+  bool split_ = false;  // That is slow, or fails on something in it.
   UsageSnapshot pod_usage_;
   UsageSnapshot node_usage_;
   std::map<std::string, UsageReader, std::less<>> readers_;

@@ -33,7 +33,11 @@ void UsageReader::Refresh() {
 
 Loadable<Usage, MetricError> UsageReader::Get(std::string_view ns) const {
   static const UsageTable empty;
-  if (error_ && (!has_read_ || loop_.now() - failing_since_ >= list_.period)) return *error_;
+  if (error_ && (!has_read_ || loop_.now() - failing_since_ >= list_.period)) {
+    const bool queued =
+        reading() && sent_at_.value_or(loop_.now()) - began_at_ > kMaxWaitAfterFailure;
+    return queued ? QueuedError() : *error_;
+  }
   if (!has_read_) return Pending{};
   const UsageTable* table = FindIn(snapshot_, ns);
   return Usage{table != nullptr ? table : &empty, stale()};
@@ -148,6 +152,7 @@ void UsageReader::Fail(const kube::ApiError& error) {
   if (error.code == kube::kNotFound) message += "; is metrics-server installed?";
   LOG_IF(WARNING, !error_ || message != error_->message) << message;
   if (!error_) failing_since_ = sent_at_.value_or(loop_.now());
+  error_code_ = error.code;
   error_ = ToMetricError(error.Saying(std::move(message)));
   timer_.FireAfter(std::max(std::min(backoff_.Next(loop_), list_.period),
                             std::min<Duration>(error.retry_after, std::chrono::minutes{1})));

@@ -52,6 +52,7 @@ class UsageReader {
   // Reads early, but at least two seconds after the last read that changed the snapshot.
   void Refresh();
 
+  [[nodiscard]] Duration patience() const { return patience_; }
   void set_patience(Duration patience) { patience_ = patience; }
 
   // It fails once reads have been failing for a whole period, or if none has succeeded.
@@ -65,6 +66,10 @@ class UsageReader {
   }
   [[nodiscard]] Duration took() const { return took_; }
   [[nodiscard]] bool failing() const { return error_.has_value(); }
+  // The server was reached, and failed on something in the list.
+  [[nodiscard]] bool failing_inside() const {
+    return failing() && error_code_ == kube::kServerError;
+  }
   [[nodiscard]] bool reading() const { return call_ != nullptr; }
   // At the version of the latest read.
   [[nodiscard]] const kube::Resource& resource() const { return resource_; }
@@ -92,6 +97,7 @@ class UsageReader {
   UsageSnapshot::value_type* filling_ = nullptr;
   std::optional<kube::ListReader> reader_;
   std::optional<MetricError> error_;
+  int error_code_ = 0;
   Instant began_at_;
   std::optional<Instant> sent_at_;  // When that read left our queue.
   std::optional<Instant> outdated_since_;

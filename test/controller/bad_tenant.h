@@ -53,6 +53,19 @@ class BadTenant {
     Add("horizontalpodautoscalers", "forged", hpa);
   }
 
+  // It is six times its length once escaped.
+  void AddHugePod() { Add("pods", "big", {{"spec", {{"text", std::string(1'450'000, '\x01')}}}}); }
+
+  // Autoscalers in eight more namespaces, so that the caches widen, with slow lists.
+  void WidenCaches() {
+    for (int i = 0; i < 8; ++i)
+      Add("autoscalers", "app", {{"spec", test::FakeWorkloads::Spec("app")}},
+          fmt::format("team-{}", i));
+    for (const std::string list :
+         {"/api/v1/pods", "/apis/apps/v1/deployments", "/apis/apps/v1/replicasets"})
+      Inject("GET " + list + "?limit", {.delay = std::chrono::seconds{12}});
+  }
+
   // A Lease that claims every duty in the whole cluster.
   void ForgeLease(Timestamp now) {
     Announcement all;
@@ -66,8 +79,9 @@ class BadTenant {
   }
 
  private:
-  void Add(const std::string& plural, const std::string& name, const Json& object) {
-    server_.Apply(plural, objects_.emplace_back(plural, "bad/" + name).second, object);
+  void Add(const std::string& plural, const std::string& name, const Json& object,
+           const std::string& ns = "bad") {
+    server_.Apply(plural, objects_.emplace_back(plural, ns + '/' + name).second, object);
   }
 
   void AddAutoscaler(const std::string& name, const Json& more) {

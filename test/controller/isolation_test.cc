@@ -120,13 +120,7 @@ TEST_F(IsolationTest, ARestoreOfEtcd) {
 
 TEST_F(IsolationTest, CachesThatWidenSlowly) {
   Start();
-  for (const char* list :
-       {"/api/v1/pods?", "/apis/apps/v1/deployments?", "/apis/apps/v1/replicasets?"})
-    Inject("GET", list + std::string("limit"), {.delay = 12s});
-  for (int i = 0; i < 8; ++i) {
-    const std::string name = fmt::format("team-{}/app", i);
-    server.Apply("autoscalers", name, {{"spec", test::FakeWorkloads::Spec("app")}});
-  }
+  bad_.WidenCaches();
   ExpectWebToFollow();
   EXPECT_EQ(Reason(kAbleToScale, "autoscalers", "team-7/app"), "FailedGetScale");
 }

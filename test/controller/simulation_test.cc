@@ -204,6 +204,12 @@ class Simulation : FakeCluster {
         {"hung writes", [&] { bad.HangWrites(20); }},
         {"hung queries", [&] { bad.Query(4, 64, {.hang = true}); }},
         {"slow queries", [&] { bad.Query(4, 64, {.delay = 8s}); }},
+        {"a huge pod",
+         [&] {
+           bad.Query(1, 1, {});  // So that its pods are watched.
+           bad.AddHugePod();
+         }},
+        {"more namespaces", [&] { bad.WidenCaches(); }},
         {"a forged HPA", [&] { bad.ForgeDeepManagedFields(loop.system_time()); }},
         {"a forged Lease", [&] { bad.ForgeLease(loop.system_time()); }},
         {"a restore", [&] { server.RewindVersions(); }},
@@ -292,7 +298,7 @@ TEST(SimulationTest, KeepsEveryPromiseThroughADayOfFaults) {
   EXPECT_GT(simulation.referee().changes(), 1000);
   EXPECT_GT(simulation.resets(), 20);
   EXPECT_EQ(simulation.slow_restores(), 0);
-  EXPECT_GT(simulation.troubles(), 14);
+  EXPECT_GT(simulation.troubles(), 18);
   EXPECT_EQ(simulation.slow_reactions(), Lines{});
 }
 

@@ -22,7 +22,9 @@ class TenantTest : public ClusterTest {
                          const std::string& kind = kOwnKind) {
     api().Put(Namespace(ns));
     metrics().SetExternal(ns, name, {{"2"}});
-    Workload workload(api(), metrics(), Target("Deployment", ns, name, 2));
+    // With no status, since no controller would keep that current.
+    Workload workload(api(), metrics(),
+                      With(Target("Deployment", ns, name, 2), {{"status", nullptr}}));
     workload.Autoscale(kind, With(OnMetric(ExternalMetric(name, AverageValue("1"))),
                                   WithBehavior("scaleUp", Rules("Pods", 100, 1s))));
     return workload;
@@ -91,7 +93,7 @@ TEST_F(TenantTest, ManyHungQueriesUnderASmallRequestBudget) {
   EXPECT_FALSE(ballast.Logged("to 50"));
   EXPECT_TRUE(cluster().HasDispatched("ballast-queries", "workload-low"));
   const std::string events = hog.Events();
-  EXPECT_LE(std::ranges::count(events, '\n'), 12) << events;
+  EXPECT_LE(std::ranges::count(events, '\n'), 20) << "ten for each of two reasons:\n" << events;
   api().Delete(hog.autoscaler_path());
 }
 

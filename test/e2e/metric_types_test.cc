@@ -113,15 +113,16 @@ TEST_F(MetricSourceTest, AFailingMetricAllowsGrowthButNoShrinking) {
 TEST_F(MetricSourceTest, OldAndNegativeReadingsAreNotBelieved) {
   Workload web = Deploy("web", 4, 50);
   web.Autoscale(kNativeKind, OnMetric(ExternalMetric("queue", AverageValue("10"))));
-  metrics().SetExternal(ns(), "queue", {{"40"}});
+  // The old one comes first, since it would not replace a later one.
+  metrics().SetExternal(ns(), "queue", {{.value = "10", .age = 1h}});
   Start();
   for (const Series& reading : {Series{.value = "10", .age = 1h}, Series{.value = "-10"}}) {
     SCOPED_TRACE(reading.value);
-    AwaitActive(web);
     metrics().SetExternal(ns(), "queue", {reading});
     ASSERT_SOON(web.Condition("ScalingActive"), "False FailedGetExternalMetric");
     EXPECT_EQ(web.Replicas(), 4);
     metrics().SetExternal(ns(), "queue", {{"40"}});
+    AwaitActive(web);
   }
 }
 

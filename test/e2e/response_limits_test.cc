@@ -52,7 +52,7 @@ TEST_F(ResponseLimitTest, AnEndlessAnswerToAWrite) {
 }
 
 TEST_F(ResponseLimitTest, AnEndlessMetricValue) {
-  ExpectRefusal(Reads("/queue"), R"({"items":[{"value":")", '1', 32 + kInFlight);
+  ExpectRefusal(Reads("/queue"), R"({"items":[{"value":")", '1', 16 + kInFlight);
 }
 
 TEST_F(ResponseLimitTest, DeepNestingDoesNoHarmWhereverItArrives) {

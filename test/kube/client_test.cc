@@ -172,7 +172,7 @@ TEST(ClientTest, ARequestEndsAtItsDeadlineOrWhenIdle) {
       {"idle from the start", Lane::kRead, 60s, false, 15s},
       {"data restarts the idle timeout", Lane::kRead, 60s, true, 25s},
       {"a watch must open in time", Lane::kWatch, 60s, false, 15s},
-      {"an open watch may be idle", Lane::kWatch, 60s, true, 60s},
+      {"an open watch may be idle", Lane::kWatch, 60s, true, 70s},
   };
   for (const auto& c : cases) {
     SCOPED_TRACE(c.name);

@@ -157,6 +157,14 @@ class Soak {
     AddBadAutoscalers(1, kOwnKind, With({}, "/spec/metrics", list));
   }
 
+  void WidenCaches() {
+    for (int i = 0; i < 8; ++i) {
+      const std::string ns = fmt::format("team-{}", i);
+      cluster_.api().Put(Namespace(ns));
+      AddTrouble(Autoscaler(kOwnKind, Target("Deployment", ns, "absent", 1)));
+    }
+  }
+
   void ForgeManagedFields() {
     AddBadAutoscalers(1, kNativeKind, Json::object());
     const Json entry = {{"manager", "kube-controller-manager"},
@@ -172,11 +180,9 @@ class Soak {
 
   // Every other list of resource metrics is the one of this moment.
   void StickOneMetricsServer() {
-    const HttpResponse stuck =
-        cluster_.api().Call("GET", "/apis/metrics.k8s.io/v1beta1/namespaces/default/pods");
+    const HttpResponse stuck = cluster_.api().Call("GET", "/apis/metrics.k8s.io/v1beta1/pods");
     metrics_.server().Inject({[lists = std::make_shared<int>()](const HttpRequest& request) {
-                                return request.target.ends_with("/default/pods") &&
-                                       ++*lists % 2 == 0;
+                                return request.target.ends_with("/pods") && ++*lists % 2 == 0;
                               },
                               Answer({200, stuck.body})});
   }
@@ -212,7 +218,11 @@ class Soak {
     };
     const auto at_metrics = [&](const Handler& effect) {
       return [=, this] {
-        metrics_.server().Inject({AnyRequest("/namespaces/"), effect});
+        metrics_.server().Inject({[](const HttpRequest& request) {
+                                    return request.target.contains("/namespaces/") ||
+                                           request.target.ends_with("/pods");
+                                  },
+                                  effect});
         NoteAllReadable(false);
       };
     };
@@ -251,6 +261,7 @@ class Soak {
            proxy_.server().DropConnections();
          }},
         {"a metrics server is stuck", [&] { StickOneMetricsServer(); }},
+        {"eight more namespaces", [&] { WidenCaches(); }},
         {"etcd seems restored", [&] { FeignRestore(); }},
         {"a second install",
          [&] {

@@ -258,6 +258,23 @@ TEST_F(ReconcilerTest, StandsBackFromAWriterOfAnotherNameOnceItWritesAgain) {
   EXPECT_TRUE(stands_back_after("kubelite"));
 }
 
+TEST_F(ReconcilerTest, AWriteByStockInKubeSystemCountsForAllNamespaces) {
+  Autoscale(Json::object(), "horizontalpodautoscalers");
+  Autoscale(Json::object(), "horizontalpodautoscalers", "kube-system/dns");
+  Start();
+  server.Apply("horizontalpodautoscalers", "kube-system/dns",
+               {{"metadata",
+                 {{"managedFields",
+                   {{{"manager", "k3s"},
+                     {"subresource", "status"},
+                     {"time", FormatTimestamp(loop.system_time())}}}}}}});
+  workloads.SetDemand("web", 8);
+  loop.Run(59s);
+  EXPECT_EQ(workloads.Replicas("web"), 4);
+  loop.Run(3s);
+  EXPECT_EQ(workloads.Replicas("web"), 8);
+}
+
 TEST_F(ReconcilerTest, StandsBackWhileTheStockControllerWrites) {
   Autoscale(Json::object(), "horizontalpodautoscalers");
   Start();

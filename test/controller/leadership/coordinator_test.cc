@@ -63,7 +63,7 @@ TEST_F(CoordinatorTest, TheNewcomerYieldsAndTakesOverOnlyAfterTheOthersStandbys)
   EXPECT_EQ(DutiesOf(standby), "autoscalers native-hpa");
   EXPECT_EQ(laptop->reconciles(), 0);
   standby.reset();
-  loop.Run(21s);
+  loop.Run(23s);
   EXPECT_EQ(DutiesOf(laptop), "autoscalers native-hpa");
   ExpectBothToScaleOnce(12);
 }
@@ -107,10 +107,32 @@ TEST_F(CoordinatorTest, AnInstallForOneNamespaceKeepsItOnlyIfItCameFirst) {
   EXPECT_EQ(DutiesOf(wide), "autoscalers native-hpa");
   EXPECT_EQ(wide->reconciles(), 0);
   Stop(narrow);
-  loop.Run(7s);
+  loop.Run(9s);
   narrow = Running("default", true, "default");
   ExpectBothToScaleOnce(12);
   EXPECT_EQ(narrow->reconciles(), 0);
+}
+
+TEST_F(CoordinatorTest, ARivalDoesNotExpireInAViewThatHasStopped) {
+  auto narrow = Running("default", true, "default");
+  const auto wide = Running("kube-system");
+  Inject("GET", "/v1/leases", {.status = 500});
+  server.DropWatches();
+  loop.Run(1min);
+  ExpectBothToScaleOnce(8);
+  EXPECT_EQ(wide->reconciles(), 0);
+  narrow.reset();
+  Heal();
+  loop.Run(30s);
+  ExpectBothToScaleOnce(12);
+}
+
+TEST_F(CoordinatorTest, ANarrowInstallGivesWayToAWideOneThatCannotSeeIt) {
+  const auto narrow = Running("default", true, "default");
+  Inject("GET", "/v1/leases?labelSelector=ballast.dev%2Flease&limit", {.status = 403});
+  const auto blind = Running("kube-system");
+  EXPECT_EQ(DutiesOf(narrow), "");
+  ExpectBothToScaleOnce(8);
 }
 
 TEST_F(CoordinatorTest, WithoutTheRightToSeeOthersItGoesByItsOwnLease) {

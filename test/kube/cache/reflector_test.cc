@@ -248,6 +248,11 @@ TEST(ReflectorTest, ChecksTheVersionAfterFiveSilentMinutesAndStaysCurrentMeanwhi
   }
   EXPECT_EQ(h.Untaken(), 0);
   watch->Open();
+  h.TakeAfter(1s, "limit=1")->Reply(429);
+  h.loop.Run(30s);
+  watch->End();
+  watch = h.Take("watch");
+  watch->Open();
   h.TakeAfter(1s, "limit=1")->Reply(200, ListJson("11", {}));
   EXPECT_TRUE(watch->open());
   EXPECT_EQ(h.health_changes, 1);
@@ -278,8 +283,14 @@ TEST(ReflectorTest, SetsAnUnreadableObjectAsideUntilItIsReadableOrGone) {
 
 TEST(ReflectorTest, AsksForSmallerPagesIfOneIsTooMuchForTheServer) {
   ReflectorHarness h;
-  h.Take("limit=2000")->Reply(504);
-  h.TakeBetween(250ms, 500ms, "limit=400");
+  h.Take("limit=2000")->Reply(200, ListJson("10", {"a/x@1"}, "second"));
+  h.Take("limit=2000&continue=second")->Reply(504);
+  h.TakeBetween(250ms, 500ms, "limit=400&continue=second");
+  h.TakeBetween(15490ms, 16s, "limit=80&continue=second")
+      ->Reply(200, ListJson("10", {"a/y@2"}, "third"));
+  h.Take("limit=400&continue=third")->Reply(200, ListJson("10", {}));
+  EXPECT_EQ(ContentsOf(h.store), "a/x@1 a/y@2");
+  EXPECT_TRUE(h.state().health);
 }
 
 }  // namespace

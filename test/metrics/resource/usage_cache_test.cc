@@ -309,5 +309,20 @@ TEST_F(UsageCacheTest, AnEarlierScrapeIsDroppedAndMakesItStaleAfterAPeriod) {
   EXPECT_EQ(Cpu(), 115);
 }
 
+TEST_F(UsageCacheTest, ANamespaceThatFailsTheWideListFailsNoOther) {
+  const auto others = AcquireEightMore();
+  loop.Run(5s);
+  transport.on_request = [this](const test::ExchangePtr& exchange) {
+    const bool fails =
+        exchange->line().ends_with("v1beta1/pods") || exchange->line().contains("/namespaces/a/");
+    loop.Post([=, this] { fails ? exchange->Reply(500) : Serve(*exchange); });
+  };
+  ++scrape;
+  loop.Run(1min);
+  EXPECT_EQ(Cpu(), 106);
+  EXPECT_FALSE(usage.Pods("shop")->stale);
+  EXPECT_TRUE(usage.Pods("a").failed());
+}
+
 }  // namespace
 }  // namespace ballast::metrics
