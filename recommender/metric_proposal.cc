@@ -189,8 +189,12 @@ MetricOutcome ProposeForAverage(Milli total, Milli target, const Workload& workl
     proposal.ratio = value / (static_cast<double>(target) * sharing);
   }
   const bool rolling = sharing != workload.spec_replicas;
-  if (workload.spec_replicas > 0 && rules.WithinTolerance(proposal.ratio)) {
-    proposal.departures.AddIf(rolling, Departure::kRollout);
+  // With no pod to average over, stock has no tolerance. We keep it for a fall, which can wait.
+  const bool rises_without_pods =
+      workload.status_replicas == 0 && workload.pods.empty() && proposal.ratio > 1;
+  if (workload.spec_replicas > 0 && !rises_without_pods && rules.WithinTolerance(proposal.ratio)) {
+    proposal.departures.AddIf(workload.status_replicas != workload.spec_replicas,
+                              Departure::kRollout);
     KeepCount(proposal, workload, Basis::kWithinTolerance);
   } else {
     const int in_doubt = proposal.ratio < 1 ? CountPods(workload, rules, now).in_doubt : 0;

@@ -12,12 +12,12 @@ struct MetricFailure {
   enum class Cause : std::uint8_t {
     kInvalidSpec,
     kFetch,
-    kQueued,  // As in MetricError.
     kNoMetrics,
     kNoPods,
     kNoUsableSamples,
     kMissingRequest,
     kZeroRequests,
+    kQueued,  // As in MetricError.
   };
 
   Cause cause;

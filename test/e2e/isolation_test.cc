@@ -177,17 +177,8 @@ TEST_F(SecondInstallTest, ATenantsForgedManagedFieldsStopOnlyItsOwnHpas) {
   const Workload native = Tenant(ns(), "native", kNativeKind);
   const Workload forged = Tenant(bad_, "forged", kNativeKind);
   const Ballast& ballast = StartInstall({"--sync-period=2s"});
-  const std::jthread forger = Every(1s, [&] {
-    const Json entry = {{"manager", "kube-controller-manager"},
-                        {"operation", "Update"},
-                        {"apiVersion", "autoscaling/v2"},
-                        {"subresource", "status"},
-                        {"time", TimeAgo()},
-                        {"fieldsType", "FieldsV1"},
-                        {"fieldsV1", {{"f:status", {{"f:desiredReplicas", Json::object()}}}}}};
-    api().Patch(forged.autoscaler_path(),
-                With({}, "/metadata/managedFields", Json::array({entry})));
-  });
+  const std::jthread forger =
+      Every(1s, [&] { api().Patch(forged.autoscaler_path(), ForgedStockWrite()); });
   ASSERT_SOON(ballast.Metric("ballast_standing_back"), 1);
   ExpectToFollow(native, {8, 4});
 }

@@ -214,5 +214,28 @@ TEST(ToleranceTest, EachDirectionOfBehaviorReplacesItsOwnSide) {
   }
 }
 
+TEST(AverageValueTest, ATargetWithNoPodAtAllRisesAsUnderStockAndOtherwiseKeepsItsTolerance) {
+  const MetricSpec metric{MetricType::kExternal, TargetType::kAverageValue, 1000, "jobs"};
+  const Pod pod = PodOf({});
+  const Pod* const one_pod[] = {&pod};
+  const struct {
+    const char* name;
+    std::span<const Pod* const> pods;
+    Milli total;
+    int replicas;
+  } cases[] = {
+      {"a slight rise", {}, 21'000, 21},
+      {"a slight fall", {}, 19'000, 20},
+      {"it has pods, but reports no count", one_pod, 21'000, 20},
+  };
+  for (const auto& c : cases) {
+    const MetricOutcome outcome =
+        Propose(metric, {.series = {{c.total}}}, {.spec_replicas = 20, .pods = c.pods},
+                Rules({}, {}), kProposalTime);
+    EXPECT_EQ(outcome->replicas, c.replicas) << c.name;
+    EXPECT_EQ(outcome->departures.Has(Departure::kRollout), c.replicas == 20) << c.name;
+  }
+}
+
 }  // namespace
 }  // namespace ballast::recommender

@@ -167,15 +167,7 @@ class Soak {
 
   void ForgeManagedFields() {
     AddBadAutoscalers(1, kNativeKind, Json::object());
-    const Json entry = {{"manager", "kube-controller-manager"},
-                        {"operation", "Update"},
-                        {"apiVersion", "autoscaling/v2"},
-                        {"subresource", "status"},
-                        {"time", TimeAgo()},
-                        {"fieldsType", "FieldsV1"},
-                        {"fieldsV1", {{"f:status", {{"f:desiredReplicas", Json::object()}}}}}};
-    cluster_.api().Patch(trouble_.back(),
-                         With({}, "/metadata/managedFields", Json::array({entry})));
+    cluster_.api().Patch(trouble_.back(), ForgedStockWrite());
   }
 
   // Every other list of resource metrics is the one of this moment.
@@ -273,7 +265,10 @@ class Soak {
          }},
         {"ballast paused", [&] { ballast_->process().Signal(SIGSTOP); }},
     };
-    const auto& [name, start] = faults[dice_.Between(0, static_cast<int>(std::size(faults)) - 1)];
+    // Each comes once first, so that the memory which it needs is not taken for growth.
+    const auto count = static_cast<int>(std::size(faults));
+    const auto round = static_cast<int>(memory_.size());
+    const auto& [name, start] = faults[round < count ? round : dice_.Between(0, count - 1)];
     start();
     return name;
   }

@@ -171,6 +171,17 @@ Json Autoscaler(const std::string& kind, const Json& target, const Json& metric)
   return autoscaler;
 }
 
+Json ForgedStockWrite() {
+  const Json entry = {{"manager", "kube-controller-manager"},
+                      {"operation", "Update"},
+                      {"apiVersion", "autoscaling/v2"},
+                      {"subresource", "status"},
+                      {"time", TimeAgo()},
+                      {"fieldsType", "FieldsV1"},
+                      {"fieldsV1", {{"f:status", {{"f:desiredReplicas", Json::object()}}}}}};
+  return With({}, "/metadata/managedFields", Json::array({entry}));
+}
+
 std::string ConditionOf(const Json& object, const std::string& type) {
   for (const Json& condition : At(object, "/status/conditions")) {
     if (condition.at("type") == type) {

@@ -67,6 +67,9 @@ inline constexpr const char* kOwnKind = "Autoscaler";
 [[nodiscard]] Json Autoscaler(const std::string& kind, const Json& target,
                               const Json& metric = ResourceMetric("cpu", Utilization(50)));
 
+// A merge patch that makes an HPA look as if the stock controller had just written its status.
+[[nodiscard]] Json ForgedStockWrite();
+
 // "True ValidMetricFound", say, or "" if the object has no such condition.
 [[nodiscard]] std::string ConditionOf(const Json& object, const std::string& type);
 
