@@ -193,8 +193,9 @@ MetricOutcome ProposeForAverage(Milli total, Milli target, const Workload& workl
   const bool rises_without_pods =
       workload.status_replicas == 0 && workload.pods.empty() && proposal.ratio > 1;
   if (workload.spec_replicas > 0 && !rises_without_pods && rules.WithinTolerance(proposal.ratio)) {
-    proposal.departures.AddIf(workload.status_replicas != workload.spec_replicas,
-                              Departure::kRollout);
+    const bool stock_would_move =
+        rolling || (workload.status_replicas == 0 && std::ceil(wanted) != workload.spec_replicas);
+    proposal.departures.AddIf(stock_would_move, Departure::kRollout);
     KeepCount(proposal, workload, Basis::kWithinTolerance);
   } else {
     const int in_doubt = proposal.ratio < 1 ? CountPods(workload, rules, now).in_doubt : 0;

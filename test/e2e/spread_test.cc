@@ -195,6 +195,8 @@ TEST_F(SpreadTest, PoolsTwoClustersAndOutlivesTheLossOfOne) {
   ASSERT_SOON(ConditionText(spread, "MembersReachable"),
               StartsWith("False Unreachable: member west"));
   ASSERT_SOON(CountOf("east"), 4);
+  EXPECT_EQ(ballast.Metric("ballast_cache_stale", {R"(cache="pods",cluster="local")"}), 1);
+  EXPECT_GE(ballast.Metric("ballast_api_requests_total", {R"(cluster="local")", R"(code="0")"}), 1);
   EXPECT_STAYS(total(), 4, Reconciles(ballast));
   near.SetDemand("east", 3);
   ASSERT_SOON(CountOf("east"), 6);

@@ -225,6 +225,7 @@ TEST(AverageValueTest, ATargetWithNoPodAtAllRisesAsUnderStockAndOtherwiseKeepsIt
     int replicas;
   } cases[] = {
       {"a slight rise", {}, 21'000, 21},
+      {"on target", {}, 20'000, 20},
       {"a slight fall", {}, 19'000, 20},
       {"it has pods, but reports no count", one_pod, 21'000, 20},
   };
@@ -233,7 +234,7 @@ TEST(AverageValueTest, ATargetWithNoPodAtAllRisesAsUnderStockAndOtherwiseKeepsIt
         Propose(metric, {.series = {{c.total}}}, {.spec_replicas = 20, .pods = c.pods},
                 Rules({}, {}), kProposalTime);
     EXPECT_EQ(outcome->replicas, c.replicas) << c.name;
-    EXPECT_EQ(outcome->departures.Has(Departure::kRollout), c.replicas == 20) << c.name;
+    EXPECT_EQ(outcome->departures.Has(Departure::kRollout), c.replicas * 1000 != c.total) << c.name;
   }
 }
 
