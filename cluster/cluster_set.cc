@@ -45,7 +45,7 @@ Result<ClusterCache*> ClusterSet::Find(const std::string& context) {
   if (!contexts_) return unknown(contexts_.error().message);
   std::optional<Error>* failure = FindIn(*contexts_, context);
   if (failure == nullptr) return unknown("--member-kubeconfig has no such context");
-  const Result<ClusterCache*> member = *failure ? **failure : Connect(context);
+  Result<ClusterCache*> member = *failure ? **failure : Connect(context);
   if (member) return member;
   *failure = member.error();
   return unknown(member.error().message);

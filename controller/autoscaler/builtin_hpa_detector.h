@@ -3,6 +3,7 @@
 #include <string_view>
 #include <unordered_set>
 
+#include "api/labels.h"
 #include "api/text_map.h"
 #include "kube/codec/autoscaler.h"
 #include "runtime/event_loop.h"

@@ -93,11 +93,13 @@ void Coordinator::Reconcile() {
 
 void Coordinator::ChooseLease(Duty duty) {
   const Claim* main = claims_.Find(install_.ns, install_.name);
-  const bool left_undone = !main_->held && main != nullptr && !main->holder.empty() &&
-                           main->holder != identity_ && client_.loop().now() < main->expires_at &&
-                           !(main->announced.can.Has(duty) &&
-                             (main->announced.scope.empty() || main->announced.scope == scope_ ||
-                              duty == Duty::kRebalancing));
+  const bool another_leads = !main_->held && main != nullptr && !main->holder.empty() &&
+                             main->holder != identity_ && client_.loop().now() < main->expires_at;
+  const auto can_do_it = [&](const Announcement& leader) {
+    return leader.can.Has(duty) &&
+           (leader.scope.empty() || leader.scope == scope_ || duty == Duty::kRebalancing);
+  };
+  const bool left_undone = another_leads && !can_do_it(main->announced);
   const Lease* extra = FindIn(extra_, duty);
   if (extra != nullptr && !extra->held && !left_undone) {
     extra_.erase(duty);

@@ -234,7 +234,8 @@ TEST(AverageValueTest, ATargetWithNoPodAtAllRisesAsUnderStockAndOtherwiseKeepsIt
         Propose(metric, {.series = {{c.total}}}, {.spec_replicas = 20, .pods = c.pods},
                 Rules({}, {}), kProposalTime);
     EXPECT_EQ(outcome->replicas, c.replicas) << c.name;
-    EXPECT_EQ(outcome->departures.Has(Departure::kRollout), c.replicas * 1000 != c.total) << c.name;
+    EXPECT_EQ(outcome->departures.Has(Departure::kRollout), c.replicas * metric.target != c.total)
+        << c.name;
   }
 }
 
